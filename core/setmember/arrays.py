@@ -1,0 +1,35 @@
+"""Array types and constants shared by every layer."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+"""An array of float64, unless its name says that it holds indices or flags."""
+
+EPSILON = float(np.finfo(np.float64).eps)
+
+
+def norms(values: Array, axis: int = -1) -> Array:
+    """Euclidean norms that survive entries whose squares would overflow or underflow."""
+    largest = np.abs(values).max(axis=axis, keepdims=True, initial=0.0)
+    scaled = values / np.where(largest > 0, largest, 1.0)
+    result: Array = np.sqrt((scaled * scaled).sum(axis=axis)) * largest.squeeze(axis)
+    return result
+
+
+def nonzero_or_one(sizes: Array) -> Array:
+    """Sizes that are safe to divide by."""
+    return np.where(sizes > 0, sizes, 1.0)
+
+
+def read_only(values: Array) -> Array:
+    values.setflags(write=False)
+    return values
+
+
+def one_sided(G: Array, lower: Array, upper: Array) -> tuple[Array, Array]:
+    """lower <= G x <= upper as A x <= b: the finite upper limits, then the finite lower ones."""
+    above, below = upper < np.inf, lower > -np.inf
+    return np.concatenate([G[above], -G[below]]), np.concatenate([upper[above], -lower[below]])

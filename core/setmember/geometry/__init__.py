@@ -1,0 +1,1 @@
+"""Linear and quadratic programs, centres and random walks on plain polytopes."""

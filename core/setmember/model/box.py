@@ -1,0 +1,80 @@
+"""Noise with its own bounds on each output."""
+
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+
+from setmember.arrays import Array, read_only
+from setmember.model.checks import finite_array, positive_number, real_array
+from setmember.model.errors import InputError
+from setmember.model.noise import NoiseSet
+
+
+class Box(NoiseSet):
+    """|w| <= bound, or lower <= w <= upper, entry by entry. A scalar fits any dimension."""
+
+    def __init__(self, bound: Any = None, *, lower: Any = None, upper: Any = None) -> None:
+        if not (lower is None) == (upper is None) == (bound is not None):
+            raise InputError("Box takes either a bound, or both lower= and upper=.")
+        if bound is not None:
+            upper = real_array(bound, "The Box's bound").astype(float)
+            lower = -upper
+        low, high = real_array(lower, "lower"), real_array(upper, "upper")
+        if low.ndim > 1 or high.ndim > 1 or (low.ndim and high.ndim and low.size != high.size):
+            raise InputError(
+                "A Box's limits must be numbers or equally long lists, "
+                f"not shapes {low.shape} and {high.shape}."
+            )
+        limits = np.empty((4, *(low.shape or high.shape)))
+        limits[0], limits[1] = low, high
+        if not (limits.size and np.isfinite(limits[:2]).all() and (low < high).all()):
+            raise InputError(_fault(limits[0].ravel(), limits[1].ravel()))
+        low, high = limits[0] / 2, limits[1] / 2
+        limits[2], limits[3] = low + high, high - low
+        read_only(limits)
+        self.lower, self.upper, self.centre, self.half_width = (limits[k, ...] for k in range(4))
+
+    def sized(self, outputs: int) -> Self:
+        if self.centre.ndim:
+            return super().sized(outputs)
+        cube: Self = _cube(type(self), float(self.lower), float(self.upper), outputs)
+        return cube
+
+    def scaled(self, factor: Any) -> Self:
+        """The box grown about its midpoint by one factor, or by one for each output."""
+        for each in finite_array(factor, "factor").ravel():
+            positive_number(each, "factor")
+        reach = self.half_width * factor
+        return type(self)(lower=self.centre - reach, upper=self.centre + reach)
+
+    def sample(self, count: int, rng: "np.random.Generator") -> Array:
+        return rng.uniform(self.lower, self.upper, (count, self.lower.size))
+
+    def _gauge(self, centred: Array) -> Array:
+        result: Array = (np.abs(centred) / self.half_width).max(axis=-1)
+        return result
+
+    def _definition(self) -> dict[str, Array]:
+        if self.centre.any():
+            return {"lower": self.lower, "upper": self.upper}
+        return {"bound": self.upper}
+
+
+@lru_cache(maxsize=64)
+def _cube(kind: Any, lower: float, upper: float, outputs: int) -> Any:
+    return kind(lower=np.full(outputs, lower), upper=np.full(outputs, upper))
+
+
+def _fault(lower: Array, upper: Array) -> str:
+    for output, (low, high) in enumerate(zip(lower, upper, strict=True)):
+        limits = f"[{low + 0:g}, {high:g}]" + (f" for output {output}" if len(lower) > 1 else "")
+        if np.isnan(low) or np.isnan(high):
+            return f"The noise box has a limit that is not a number: {limits}."
+        if np.isinf(low) or np.isinf(high):
+            return f"The noise box is unbounded: it is {limits}, and limits must be finite."
+        if low > high:
+            return f"The noise box is empty: it is {limits}, and a bound must be positive."
+        if low == high:
+            return f"The noise box is flat: it is {limits}, and W needs an interior."
+    return "The noise box has no limits: give one for each output."

@@ -1,0 +1,83 @@
+"""Every error that setmember raises on purpose."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+Label = int | str
+"""The name of a mode."""
+
+
+class SetMemberError(Exception):
+    """The base of all of setmember's errors."""
+
+
+class InputError(SetMemberError, ValueError):
+    """An argument or a file cannot be used; the message names the cause."""
+
+
+class InconsistentData(SetMemberError):
+    """No Θ fits: `samples` of `mode` conflict by themselves, and `scale` times W would fit.
+
+    For a trajectory, sample t is the step from row t to row t + 1. An online estimator no longer
+    has every sample, so its `scale` is a lower bound.
+    """
+
+    def __init__(
+        self, mode: Label, samples: Sequence[int], scale: float, scale_is_lower_bound: bool = False
+    ) -> None:
+        self.mode, self.scale = mode, float(scale)
+        self.samples = [int(sample) for sample in samples]
+        self.scale_is_lower_bound = scale_is_lower_bound
+        named = ", ".join(map(str, self.samples[:30])) + (", …" if len(self.samples) > 30 else "")
+        conflict = (
+            f"sample {named} cannot be explained"
+            if len(self.samples) == 1
+            else f"samples {named} conflict"
+        )
+        remedy = (
+            f"W would have to be at least {self.scale:.4g} times as large"
+            if scale_is_lower_bound
+            else f"{rounded_up(self.scale)} times W would fit"
+        )
+        super().__init__(f"No Θ fits mode {mode!r}: {conflict}; {remedy}.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.mode, self.samples, self.scale, self.scale_is_lower_bound)
+
+
+class BackendError(SetMemberError):
+    """A backend failed, or its answer did not verify."""
+
+
+class WrongAnswer(BackendError):
+    """A backend answered, and the core's check refuted the answer."""
+
+    def __init__(self, message: str, violation: float | None = None) -> None:
+        super().__init__(message)
+        self.violation = violation
+        """How far Θ was outside the set, as a share of W's width, where that was the fault."""
+
+
+class Stalled(BackendError):
+    """A QP backend raises this when it came close but could not converge.
+
+    On the prepared path the core finishes from `x` by an exact active-set solve, and counts that
+    in the result's `info`. Anywhere else it is a failure like any other.
+    """
+
+    def __init__(self, message: str, x: Any = None) -> None:
+        super().__init__(message)
+        self.x = x
+
+
+class Unsupported(BackendError):
+    """A backend cannot do this kind of problem. Backends raise it to say so."""
+
+
+def rounded_up(value: float) -> str:
+    """Five significant digits, never below `value`, so that a quoted bound really fits."""
+    if not 0 < value < math.inf:
+        return f"{value:g}"
+    unit = 10.0 ** (math.floor(math.log10(value)) - 4)
+    return f"{math.ceil(value / unit - 1e-7) * unit:.5g}"

@@ -1,0 +1,45 @@
+"""Reads the user's mode labels."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from setmember.arrays import Array
+from setmember.model.errors import InputError, Label
+
+
+def encode_modes(modes: Any, lengths: tuple[int, ...]) -> tuple[list[Label], Array]:
+    """The sorted labels, and for each entry its label's position, or −1 where it is missing."""
+    if hasattr(modes, "to_numpy") and modes.dtype.kind not in "iuf":
+        modes = modes.to_numpy(dtype=object, na_value=None)
+    values = np.asarray(modes, dtype=None if hasattr(modes, "dtype") else object)
+    if values.ndim != 1 or len(values) not in lengths:
+        wanted = " or ".join(map(str, lengths))
+        raise InputError(f"modes must be a list of {wanted} labels, not shape {values.shape}.")
+    if values.dtype.kind == "O":
+        seen: dict[Any, int] = {}
+        positions = np.array([seen.setdefault(_label(v), len(seen)) for v in values], dtype=int)
+        found = list(seen)
+    else:
+        distinct, positions = np.unique(values, return_inverse=True)
+        found = [_label(value) for value in distinct.tolist()]
+    labels = sorted_labels({label for label in found if label is not None})
+    position = {label: index for index, label in enumerate(labels)}
+    return labels, np.array([position.get(label, -1) for label in found], dtype=int)[positions]
+
+
+def sorted_labels(labels: set[Label]) -> list[Label]:
+    return sorted(labels, key=lambda label: (isinstance(label, str), label))
+
+
+def _label(value: Any) -> Label | None:
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, numbers.Integral | np.bool_):
+        return int(value)
+    if value is None or (isinstance(value, float | np.floating) and np.isnan(value)):
+        return None
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return int(value)
+    raise InputError(f"modes must be whole numbers or text, not {value!r}.")

@@ -1,0 +1,93 @@
+"""What every noise set offers, and the request to estimate one."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from setmember.arrays import Array
+from setmember.model.checks import positive_number, real_array
+from setmember.model.errors import InputError
+
+
+class NoiseSet(ABC):
+    """A compact convex set W with an interior."""
+
+    centre: Array
+    """The point about which W is scaled."""
+    lower: Array
+    upper: Array
+    """The corners of the smallest box around W."""
+    half_width: Array
+    """How far W reaches from its centre, per output."""
+    width: float = 2.0
+    """The least width of W, where the distance from the centre to the boundary counts as one."""
+
+    def sized(self, outputs: int) -> Self:
+        """This set for a model with so many outputs."""
+        if len(self.centre) != outputs:
+            raise InputError(
+                f"noise has dimension {len(self.centre)}, but the data have {outputs} outputs."
+            )
+        return self
+
+    def gauge(self, w: Any) -> Array:
+        """For each row of `w`, the smallest factor on W, about its centre, that holds it."""
+        points = np.atleast_1d(real_array(w, "w"))
+        return self.sized(points.shape[-1])._gauge(points - self.centre)
+
+    @abstractmethod
+    def scaled(self, factor: float) -> Self:
+        """W grown by `factor` about its centre."""
+
+    @abstractmethod
+    def sample(self, count: int, rng: "np.random.Generator") -> Array:
+        """`count` rows drawn uniformly from W."""
+
+    @abstractmethod
+    def _gauge(self, centred: Array) -> Array: ...
+
+    @abstractmethod
+    def _definition(self) -> dict[str, Array]: ...
+
+    def __repr__(self) -> str:
+        parts = (
+            f"{name}={np.array2string(value, separator=', ', threshold=40)}"
+            for name, value in self._definition().items()
+        )
+        return f"{type(self).__name__}({', '.join(parts)})"
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, NoiseSet)
+            and type(other) is type(self)
+            and all(map(np.array_equal, self._definition().values(), other._definition().values()))
+        )
+
+    def __hash__(self) -> int:
+        return hash((type(self), self.half_width.tobytes()))
+
+
+@dataclass(frozen=True)
+class Auto:
+    """Estimate a symmetric box from the data; a larger `margin` is more cautious."""
+
+    margin: float = 1.5
+
+    def __post_init__(self) -> None:
+        positive_number(self.margin, "margin")
+
+
+def noise_set(noise: Any, outputs: int) -> NoiseSet:
+    if not isinstance(noise, NoiseSet):
+        raise InputError(
+            f"noise must be a Box, Polytope or Ellipsoid, such as sm.Box(0.5), not {noise!r}."
+        )
+    return noise.sized(outputs)
+
+
+def noise_or_auto(noise: Any, outputs: int) -> NoiseSet | Auto:
+    if isinstance(noise, str) and noise == "auto":
+        return Auto()
+    return noise if isinstance(noise, Auto) else noise_set(noise, outputs)

@@ -1,0 +1,57 @@
+"""Copies the user's tables into one array with a row per variable and a column per sample.
+
+Long rows make every later pass over the data run at memory speed, and the private copy keeps
+lazy queries right if the caller reuses their arrays.
+"""
+
+import numpy as np
+
+from setmember.arrays import Array
+from setmember.model.errors import InputError
+from setmember.model.layout import Layout
+
+MOST_REGRESSORS = 5_000
+_CHUNK_ENTRIES = 1 << 16
+
+
+def stack_columns(tables: list[Array], layout: Layout) -> Array:
+    if layout.regressors > MOST_REGRESSORS:
+        raise InputError(
+            f"The model has {layout.regressors:,} regressors and the limit is {MOST_REGRESSORS:,}, "
+            "as time grows with their cube; is there a row per sample?"
+        )
+    count = len(tables[0])
+    data = np.empty((layout.regressors + layout.outputs, count))
+    first = 0
+    for table in tables:
+        target = data[first : first + table.shape[1]]
+        first += len(target)
+        # A transposing copy is several times quicker in pieces that stay in cache.
+        step = max(_CHUNK_ENTRIES // len(target), 256)
+        if count <= step:
+            target[...] = table.T
+            continue
+        for start in range(0, count, step):
+            target[:, start : start + step] = table[start : start + step].T
+    return data
+
+
+def lagged_pairs(states: Array, inputs: Array | None, layout: Layout) -> tuple[Array, Array]:
+    """The stacked pairs of a trajectory, and the step t of each."""
+    first, last = -layout.reads[0], len(states) - 1
+    if last <= first:
+        raise InputError(
+            f"states has {len(states)} rows, but one step of this model needs {first + 2}."
+        )
+    tables = [states[first - age : last - age] for age in range(layout.lags)]
+    if inputs is not None:
+        ages = range(layout.delay, layout.delay + layout.input_lags)
+        tables += [inputs[first - age : last - age] for age in ages]
+    if layout.offset:
+        tables.append(np.broadcast_to(1.0, (last - first, 1)))
+    return stack_columns([*tables, states[first + 1 :]], layout), np.arange(first, last)
+
+
+def surely_finite(data: Array) -> bool:
+    """One quick pass; False also for finite entries whose squares overflow."""
+    return bool(np.vdot(data, data) < np.inf)

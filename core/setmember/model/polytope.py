@@ -1,0 +1,60 @@
+"""Noise in a general polytope."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from setmember.arrays import Array, read_only
+from setmember.geometry.polytope import NotABody, measure
+from setmember.geometry.walk import uniform_points
+from setmember.model.checks import finite_array, positive_number
+from setmember.model.errors import InputError
+from setmember.model.noise import NoiseSet
+
+_FAULTS = {
+    "empty": "no w satisfies H w <= h",
+    "unbounded": "H w <= h leaves some direction free",
+    "flat": "H w <= h has no interior",
+}
+
+
+class Polytope(NoiseSet):
+    """H w <= h: bounded, with an interior. Its centre is the analytic centre."""
+
+    def __init__(self, H: Any, h: Any) -> None:
+        self.H, self.h = read_only(finite_array(H, "H")), read_only(finite_array(h, "h"))
+        if self.H.ndim != 2 or not self.H.size or self.h.shape != self.H.shape[:1]:
+            raise InputError(
+                "A Polytope needs a matrix H and one entry of h for each of its rows, "
+                f"not shapes {self.H.shape} and {self.h.shape}."
+            )
+        identity = np.eye(self.H.shape[1])
+        try:
+            self._body = measure(self.H, self.h)
+            self.centre = read_only(self._body.centre)
+            used = self.H.any(axis=1)
+            self.normals = read_only(self.H[used] / (self.h - self.H @ self.centre)[used, None])
+            """W is normals @ (w − centre) <= 1."""
+            # The padding keeps the box outside W despite the solver's rounding.
+            above, below = (self._body.reach(side * identity) * (1 + 1e-11) for side in (1, -1))
+            self.width = 1 + float(self._body.reach(-self.normals).min())
+        except NotABody as fault:
+            raise InputError(f"The noise polytope is {fault}: {_FAULTS[str(fault)]}.") from None
+        self.lower, self.upper = read_only(self.centre - below), read_only(self.centre + above)
+        self.half_width = read_only(np.maximum(above, below))
+
+    def scaled(self, factor: float) -> Self:
+        at_centre = self.H @ self.centre
+        reach = positive_number(factor, "factor") * (self.h - at_centre)
+        return type(self)(self.H, at_centre + reach)
+
+    def sample(self, count: int, rng: "np.random.Generator") -> Array:
+        points: Array = self.centre + uniform_points(self._body, count, rng) @ self._body.axes.T
+        return points
+
+    def _gauge(self, centred: Array) -> Array:
+        result: Array = (centred @ self.normals.T).max(axis=-1)
+        return result
+
+    def _definition(self) -> dict[str, Array]:
+        return {"H": self.H, "h": self.h}

@@ -1,0 +1,287 @@
+"""Samples y = Θ x + w, grouped by mode, with what is known of w and Θ."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from setmember.arrays import Array, read_only
+from setmember.model import checks
+from setmember.model.errors import InputError, Label
+from setmember.model.layout import Layout, column_names
+from setmember.model.modes import encode_modes, sorted_labels
+from setmember.model.noise import Auto, NoiseSet, noise_or_auto
+from setmember.model.pairs import lagged_pairs, stack_columns, surely_finite
+from setmember.model.prior import Prior, optional_prior
+
+
+class ModeData(NamedTuple):
+    """One mode's samples in time order, as columns: X is p×n and Y is d×n."""
+
+    X: Array
+    Y: Array
+    prior: Prior | None
+    precision: float
+    """The machine epsilon of the user's data."""
+    rows: Array | None = None
+    """The user's row of each sample; None for 0, 1, 2, …"""
+    huge: bool = True
+    """False if squares of the data are known not to overflow."""
+
+    def user_rows(self, samples: Array) -> list[int]:
+        return list((samples if self.rows is None else self.rows[samples]).tolist())
+
+    def take(self, samples: Array) -> "ModeData":
+        rows = samples if self.rows is None else self.rows[samples]
+        return self._replace(X=self.X.take(samples, 1), Y=self.Y.take(samples, 1), rows=rows)
+
+
+@dataclass(eq=False, repr=False)
+class Problem:
+    """Build one with `from_pairs`, `from_trajectory` or `concat`. It keeps a copy of the data."""
+
+    layout: Layout
+    noise: dict[Label, NoiseSet | Auto]
+    """By mode, for every mode that has samples."""
+    prior: dict[Label, Prior | None]
+    precision: float
+    lengths: tuple[int, ...]
+    """The number of rows in each recording."""
+    _data: Array
+    _huge: bool
+    _codes: Array | None = None
+    _rows: Array | None = None
+    missing: int = 0
+    """How many pairs were left out because they touch a missing value."""
+
+    @classmethod
+    def from_pairs(
+        cls, X: Any, Y: Any, noise: Any, *, modes: Any = None, prior: Any = None
+    ) -> "Problem":
+        """Y[i] = Θ X[i] + w, with X n×p and Y n×d; `modes[i]` says which Θ."""
+        x, y = checks.sample_table(X, "X"), checks.sample_table(Y, "Y")
+        if len(x) != len(y) or not len(x):
+            raise InputError(
+                "X and Y need the same number of rows, one per sample and at least one; "
+                f"their shapes are {x.shape} and {y.shape}."
+            )
+        layout = Layout(
+            y.shape[1], x.shape[1], output_names=column_names(Y), input_names=column_names(X)
+        )
+        data = stack_columns([x, y], layout)
+        if huge := not surely_finite(data):
+            checks.reject_entries(~np.isfinite(x), x, "X")
+            checks.reject_entries(~np.isfinite(y), y, "Y")
+        labels, codes = ([0], None) if modes is None else encode_modes(modes, (len(x),))
+        if codes is not None and codes.min() < 0:
+            raise InputError(f"modes has no label in row {codes.argmin()}.")
+        precision = max(checks.precision(X, x), checks.precision(Y, y))
+        known = _by_mode(labels, noise, prior, layout)
+        return cls(layout, *known, precision, (len(x),), read_only(data), huge, codes)
+
+    @classmethod
+    def from_trajectory(
+        cls,
+        states: Any,
+        noise: Any,
+        *,
+        modes: Any = None,
+        inputs: Any = None,
+        offset: bool = False,
+        lags: int = 1,
+        input_lags: int | None = None,
+        delay: int = 0,
+        prior: Any = None,
+    ) -> "Problem":
+        """x[t+1] = Θ (x[t], …, u[t − delay], …, 1) + w, with Θ chosen by `modes[t]`.
+
+        T or T+1 modes and inputs go with T+1 states. NaN is a missing value.
+        """
+        x = checks.sample_table(states, "states")
+        u = None if inputs is None else checks.sample_table(inputs, "inputs")
+        lengths = (len(x) - 1, len(x))
+        if u is not None and len(u) not in lengths:
+            raise InputError(
+                f"inputs has {len(u)} rows, but {len(x)} states need {len(x) - 1} or {len(x)}."
+            )
+        layout = _trajectory_layout(x, u, lags, input_lags, delay, offset)._replace(
+            output_names=column_names(states), input_names=column_names(inputs)
+        )
+        data, steps = lagged_pairs(x, u, layout)
+        whole: Any = np.ones(len(steps), dtype=bool)
+        if huge := not surely_finite(data):
+            checks.reject_entries(np.isinf(x), x, "states")
+            if u is not None:
+                checks.reject_entries(np.isinf(u), u, "inputs")
+            whole = ~np.isnan(data).any(axis=0)
+        labels, codes = ([0], None) if modes is None else encode_modes(modes, lengths)
+        if codes is not None:
+            codes = codes[steps]
+            whole &= codes >= 0
+        if not whole.any():
+            raise InputError("No step is left: each one touches a missing value.")
+        if not whole.all():
+            data, steps = data.compress(whole, axis=1), steps[whole]
+        if codes is not None:
+            labels, codes = _in_use(labels, codes[whole])
+        precision = max(
+            checks.precision(states, x), 0 if u is None else checks.precision(inputs, u)
+        )
+        known = _by_mode(labels, noise, prior, layout)
+        missing = len(whole) - len(steps)
+        data = read_only(data)
+        return cls(layout, *known, precision, (len(x),), data, huge, codes, steps, missing)
+
+    @classmethod
+    def concat(cls, problems: Iterable["Problem"]) -> "Problem":
+        """Several recordings of one system. Rows count on through them; see `locate`."""
+        parts = list(problems) if isinstance(problems, Iterable) else []
+        if not parts or not all(isinstance(part, Problem) for part in parts):
+            raise InputError("concat needs a list of one or more Problems.")
+        first = parts[0]
+        noise: dict[Label, NoiseSet | Auto] = {}
+        prior: dict[Label, Prior | None] = {}
+        for index, part in enumerate(parts):
+            first.layout.require_same(part.layout, f"Recording {index}")
+            for label, own in part.noise.items():
+                agreed = noise.setdefault(label, own), prior.setdefault(label, part.prior[label])
+                if agreed != (own, part.prior[label]):
+                    raise InputError(
+                        f"Recording {index} has another noise set or prior for mode {label!r}."
+                    )
+        labels = sorted_labels(set(noise))
+        starts = np.cumsum([0, *(sum(part.lengths) for part in parts[:-1])])
+        codes = [
+            np.array([labels.index(label) for label in part.noise])[part._mode_codes()]
+            for part in parts
+        ]
+        return cls(
+            first.layout,
+            {label: noise[label] for label in labels},
+            {label: prior[label] for label in labels},
+            max(part.precision for part in parts),
+            tuple(length for part in parts for length in part.lengths),
+            read_only(np.concatenate([part._data for part in parts], axis=1)),
+            any(part._huge for part in parts),
+            np.concatenate(codes),
+            np.concatenate([part.rows + start for part, start in zip(parts, starts, strict=True)]),
+            sum(part.missing for part in parts),
+        )
+
+    @property
+    def X(self) -> Array:
+        """The regressors, n×p and read-only."""
+        return self._data[: self.layout.regressors].T
+
+    @property
+    def Y(self) -> Array:
+        """The outputs, n×d and read-only."""
+        return self._data[self.layout.regressors :].T
+
+    @property
+    def modes(self) -> Array:
+        """The label of each pair."""
+        labels = list(self.noise)
+        mixed = len({type(label) for label in labels}) > 1
+        return np.array(labels, dtype=object if mixed else None)[self._mode_codes()]
+
+    @property
+    def rows(self) -> Array:
+        """The user's row of each pair; in a trajectory, the row t of the step from t to t+1."""
+        return np.arange(len(self)) if self._rows is None else self._rows.copy()
+
+    def locate(self, row: int) -> tuple[int, int]:
+        """The recording that holds `row`, and the row's number within it."""
+        recording = int(np.searchsorted(np.cumsum(self.lengths), row, side="right"))
+        return recording, int(row) - sum(self.lengths[:recording])
+
+    def without(self, rows: Any) -> "Problem":
+        """A copy less every pair that reads one of these rows; the others keep their numbers."""
+        dropped = np.array(list(rows) if isinstance(rows, Iterable) else [rows])
+        total = sum(self.lengths)
+        if dropped.size and (
+            dropped.dtype.kind not in "iu" or dropped.min() < 0 or dropped.max() >= total
+        ):
+            raise InputError(f"rows must be whole numbers from 0 to {total - 1}, not {rows!r}.")
+        readers = dropped.astype(int).reshape(-1, 1) - np.array(self.layout.reads)
+        return self.select(~np.isin(self.rows, readers))
+
+    def select(self, keep: Array) -> "Problem":
+        """A copy with the pairs that the flags in `keep` mark."""
+        if not keep.any():
+            raise InputError("No sample would be left.")
+        labels, codes = _in_use(list(self.noise), self._mode_codes()[keep])
+        return replace(
+            self,
+            noise={label: self.noise[label] for label in labels},
+            prior={label: self.prior[label] for label in labels},
+            _data=read_only(self._data.compress(keep, axis=1)),
+            _codes=codes,
+            _rows=self.rows[keep],
+        )
+
+    def by_mode(self) -> dict[Label, ModeData]:
+        p = self.layout.regressors
+        whole = ModeData(
+            self._data[:p], self._data[p:], None, self.precision, self._rows, self._huge
+        )
+        if self._codes is None or len(self.prior) == 1:
+            ((label, prior),) = self.prior.items()
+            return {label: whole if prior is None else whole._replace(prior=prior)}
+        # The narrow type lets numpy use a radix sort.
+        order = np.argsort(self._codes.astype(np.min_scalar_type(len(self.prior))), kind="stable")
+        groups = np.split(order, np.cumsum(np.bincount(self._codes))[:-1])
+        return {
+            label: whole.take(samples)._replace(prior=prior)
+            for (label, prior), samples in zip(self.prior.items(), groups, strict=True)
+        }
+
+    def _mode_codes(self) -> Array:
+        return np.zeros(len(self), dtype=int) if self._codes is None else self._codes
+
+    def __len__(self) -> int:
+        return int(self._data.shape[1])
+
+    def __repr__(self) -> str:
+        gaps = f", {self.missing} left out for missing values" if self.missing else ""
+        return (
+            f"<Problem: {len(self)} samples{gaps}, "
+            f"Θ is {self.layout.outputs}×{self.layout.regressors}, modes {list(self.noise)}>"
+        )
+
+
+def _by_mode(
+    labels: Iterable[Any], noise: Any, prior: Any, layout: Layout
+) -> tuple[dict[Label, NoiseSet | Auto], dict[Label, Prior | None]]:
+    noises, priors = {}, {}
+    for label in labels:
+        noises[label] = noise_or_auto(checks.for_mode(noise, label, "noise"), layout.outputs)
+        own = prior.get(label) if isinstance(prior, Mapping) else prior
+        priors[label] = optional_prior(own, layout.outputs, layout.regressors)
+    if isinstance(prior, Mapping) and prior and not set(prior) & set(priors):
+        raise InputError(f"prior has the keys {list(prior)}, but the modes are {list(priors)}.")
+    return noises, priors
+
+
+def _in_use(labels: list[Any], codes: Array) -> tuple[list[Label], Array]:
+    used = np.bincount(codes, minlength=len(labels)) > 0
+    return [labels[index] for index in np.flatnonzero(used)], (np.cumsum(used) - 1)[codes]
+
+
+def _trajectory_layout(
+    states: Array, inputs: Array | None, lags: Any, input_lags: Any, delay: Any, offset: Any
+) -> Layout:
+    lags, delay = checks.whole_number(lags, "lags", 1), checks.whole_number(delay, "delay", 0)
+    if not isinstance(offset, bool | np.bool_):
+        raise InputError(f"offset must be True or False, not {offset!r}.")
+    if inputs is None and (input_lags is not None or delay):
+        raise InputError("input_lags and delay act on inputs, and there are none.")
+    count = 0 if inputs is None else inputs.shape[1]
+    depth = lags if input_lags is None else checks.whole_number(input_lags, "input_lags", 1)
+    if max(lags, depth + delay) > len(states):
+        raise InputError(f"states has {len(states)} rows, too few for these lags and this delay.")
+    regressors = states.shape[1] * lags + count * depth + bool(offset)
+    return Layout(
+        states.shape[1], regressors, lags, count, depth if count else 0, delay, bool(offset)
+    )
