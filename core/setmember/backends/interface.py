@@ -1,0 +1,90 @@
+"""What a backend is given, and what it returns."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, get_args
+
+from setmember.arrays import Array, one_sided
+from setmember.model.errors import InputError
+from setmember.model.noise import NoiseSet
+from setmember.model.prior import Prior
+
+Objective = Literal["least-squares", "feasibility", "enclosure", "unconstrained"]
+
+
+class QP(NamedTuple):
+    """Minimise x'Px/2 + q'x with lower <= G x <= upper. The arrays are the backend's to keep."""
+
+    P: Array
+    q: Array
+    G: Array
+    lower: Array
+    upper: Array
+    tolerance: float
+    """The answer must verify to this share of W's width; solve about 100 times more finely."""
+    options: Mapping[str, Any]
+
+    def one_sided(self) -> tuple[Array, Array]:
+        """The constraints as A x <= b, without the infinite ones."""
+        return one_sided(self.G, self.lower, self.upper)
+
+
+class Group(NamedTuple):
+    """One mode's samples in time order: X is n×p and Y is n×d, both read-only."""
+
+    X: Array
+    Y: Array
+    noise: NoiseSet
+    prior: Prior | None
+    tolerance: float
+    options: Mapping[str, Any]
+    precision: float
+    """The machine epsilon of the user's data."""
+
+
+class Solution(NamedTuple):
+    """An answer with more than Θ: an enclosure of the set, or facts for the user."""
+
+    theta: Array
+    lower: Array | None = None
+    upper: Array | None = None
+    info: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Backend:
+    """A named method. `solve(group)` returns Θ or a Solution, or None if it finds no Θ."""
+
+    name: str
+    solve: Callable[[Group], Any] | None
+    objective: Objective = "least-squares"
+    description: str = ""
+    libraries: tuple[str, ...] = ()
+    """The distributions that it calls, whose versions the benchmark records."""
+    solve_qp: Callable[[QP], Any] | None = None
+    solve_loss: Callable[[QP, Callable[[Any], Any]], Any] | None = None
+    """As `solve_qp`, minimising the given function of x in place of P and q."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not self.name.strip():
+            raise InputError(f"A backend's name must be text, not {self.name!r}.")
+        if self.objective not in get_args(Objective):
+            raise InputError(
+                f"Backend {self.name!r} has the objective {self.objective!r}; "
+                f"choose from {', '.join(get_args(Objective))}."
+            )
+        if not callable(self.solve or self.solve_qp):
+            raise InputError(f"Backend {self.name!r} needs a function to solve with.")
+        if self.solve_qp and self.objective not in ("least-squares", "feasibility"):
+            raise InputError(
+                f"Backend {self.name!r} solves QPs, so it is for least-squares or feasibility."
+            )
+
+    @classmethod
+    def from_qp(cls, name: str, solve_qp: Callable[[QP], Any], **details: Any) -> "Backend":
+        """A backend on the core's prepared path: `solve_qp(qp)` gives x, or None if infeasible."""
+        return cls(name, None, solve_qp=solve_qp, **details)
+
+    @property
+    def promises_membership(self) -> bool:
+        return self.objective in ("least-squares", "feasibility")
