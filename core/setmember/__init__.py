@@ -1,0 +1,57 @@
+"""Set-membership estimation: from y = Θx + w with w in a known set, Θ and every Θ that fits."""
+
+from setmember.backends.hooks import hookimpl
+from setmember.backends.interface import QP, Backend, Group, Solution
+from setmember.backends.registry import registry as _registry
+from setmember.estimation.estimate import estimate, noise_scale
+from setmember.estimation.results import Estimate, ModeEstimate
+from setmember.model.box import Box
+from setmember.model.ellipsoid import Ellipsoid
+from setmember.model.errors import (
+    BackendError,
+    InconsistentData,
+    InputError,
+    SetMemberError,
+    Stalled,
+    Unsupported,
+    WrongAnswer,
+)
+from setmember.model.noise import Auto, NoiseSet
+from setmember.model.polytope import Polytope
+from setmember.model.prior import Prior
+from setmember.model.problem import Problem
+from setmember.model.simulation import simulate
+
+register = _registry.register
+unregister = _registry.unregister
+available_backends = _registry.backends
+
+__all__ = [
+    "QP",
+    "Auto",
+    "Backend",
+    "BackendError",
+    "Box",
+    "Ellipsoid",
+    "Estimate",
+    "Group",
+    "InconsistentData",
+    "InputError",
+    "ModeEstimate",
+    "NoiseSet",
+    "Polytope",
+    "Prior",
+    "Problem",
+    "SetMemberError",
+    "Solution",
+    "Stalled",
+    "Unsupported",
+    "WrongAnswer",
+    "available_backends",
+    "estimate",
+    "hookimpl",
+    "noise_scale",
+    "register",
+    "simulate",
+    "unregister",
+]

@@ -1,0 +1,1 @@
+"""Prepares a mode's constraints, solves on a working set, and checks every answer."""

@@ -1,0 +1,117 @@
+"""Calls into a backend, and turns whatever goes wrong there into a BackendError."""
+
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from setmember.arrays import Array
+from setmember.backends.interface import QP, Backend
+from setmember.engine.rows import Rows
+from setmember.engine.working_set import screened
+from setmember.geometry.programs import quadratic_program
+from setmember.model.errors import BackendError, InconsistentData, InputError, Stalled, WrongAnswer
+
+_DISTANT = 1e5
+_NEAR = 1e-2
+
+
+class Solver(NamedTuple):
+    """A backend with the user's settings."""
+
+    backend: Backend
+    tolerance: float
+    options: Mapping[str, Any]
+    info: dict[str, Any]
+    """What the user should know of how this mode was solved."""
+
+    def on_rows(self, P: Array, q: Array, rows: Rows, may_be_distant: bool = True) -> Array:
+        if not len(q):
+            return q
+
+        def solve(few: Rows) -> Array:
+            try:
+                return self.on_qp(
+                    P.copy(), q.copy(), few.G.copy(), few.lower.copy(), few.upper.copy()
+                )
+            except Stalled as stalled:
+                return self._finish(stalled, P, q, few)
+
+        if may_be_distant:
+            # Distant limits upset most solvers, so they are shown only if they bind.
+            near = rows._replace(
+                lower=np.where(rows.lower < -_DISTANT, -np.inf, rows.lower),
+                upper=np.where(rows.upper > _DISTANT, np.inf, rows.upper),
+            )
+            x = screened(near, solve)
+            if (rows.excess(x) <= np.maximum(near.excess(x), 0)).all():
+                return x
+        return screened(rows, solve)
+
+    def _finish(self, stalled: Stalled, P: Array, q: Array, rows: Rows) -> Array:
+        """The crossover that first-order methods need on thin or badly weighted problems."""
+        near = np.shape(stalled.x) == q.shape and (rows.excess(np.array(stalled.x)) < _NEAR).all()
+        # A limit that the user set is meant to end the work.
+        allowed = near and not self.options.keys() & {"max_iter", "time_limit"}
+        x = quadratic_program(P, q, rows.G, rows.lower, rows.upper) if allowed else None
+        if x is None:
+            raise stalled
+        self.info["finished_by_core"] = self.info.get("finished_by_core", 0) + 1
+        return x
+
+    def on_qp(self, P: Array, q: Array, G: Array, lower: Array, upper: Array) -> Array:
+        qp = QP(P, q, G, lower, upper, self.tolerance, self.options)
+        return self.array(self.call(self.backend.solve_qp, qp), q.shape, "x")
+
+    def call(self, function: Any, *arguments: Any) -> Any:
+        name = self.backend.name
+        try:
+            answer = function(*arguments)
+        except (InputError, MemoryError):
+            raise
+        except InconsistentData:
+            answer = None
+        except BackendError as error:
+            error.args = (f"Backend {name!r}: {error}",)
+            raise
+        except Exception as error:
+            raise BackendError(
+                f"Backend {name!r} raised {type(error).__name__}: {error}"
+            ) from error
+        if answer is None:
+            # The caller replaces this by InconsistentData if it can prove that.
+            raise WrongAnswer(f"Backend {name!r} called the problem infeasible, but it is not.")
+        return answer
+
+    def array(self, answer: Any, shape: tuple[int, ...], name: str, finite: bool = True) -> Array:
+        """A private copy of an answer, checked for its shape and for NaN."""
+        try:
+            values = np.array(answer).astype(float, casting="same_kind", copy=False)
+        except (TypeError, ValueError):
+            fault = f"{answer!r:.80} in place of an array"
+        else:
+            if values.shape != shape:
+                fault = f"shape {values.shape} in place of {shape}"
+            elif np.vdot(values, values) < np.inf or (
+                np.isfinite(values).all() if finite else not np.isnan(values).any()
+            ):
+                return values
+            else:
+                fault = "NaN or infinity"
+        raise WrongAnswer(f"Backend {self.backend.name!r} returned {fault} for {name}.")
+
+
+def interruptibly(work: Callable[[], Array]) -> Array:
+    """Waits for `work` on another thread, since Ctrl-C cannot reach a solver's C code."""
+    outcome: Future[Array] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome.result()

@@ -1,0 +1,22 @@
+"""The rounding allowance, c·ε·(|y| + M|x|). docs/model.md derives it."""
+
+import numpy as np
+
+from setmember.arrays import EPSILON, Array
+
+
+def rounding_rate(regressors: int, precision: float = EPSILON) -> float:
+    """The relative error of y − Θx in arithmetic of this precision, storage included."""
+    return (regressors + 3) * precision / 2
+
+
+def allowance_rate(regressors: int, precision: float) -> float:
+    """Rounding in the making of the data, and again in the reading of them."""
+    return rounding_rate(regressors, precision) + rounding_rate(regressors)
+
+
+def allowance(rate: float, magnitude: Array, X: Array, Y: Array) -> Array:
+    """For each row of `magnitude` and each sample, in the units of Y."""
+    result: Array = (rate * magnitude) @ np.abs(X)
+    result += rate * np.abs(Y)
+    return result

@@ -1,0 +1,67 @@
+"""Decides whether any Θ fits. "No" comes only with a certificate that has been checked here."""
+
+import numpy as np
+
+from setmember.arrays import Array
+from setmember.engine.region import Region
+from setmember.engine.rows import FIXED
+from setmember.engine.smallest_scale import SmallestScale, smallest_scale
+from setmember.model.errors import InconsistentData, Label
+
+
+def require_consistent(region: Region, label: Label) -> SmallestScale:
+    """Raises InconsistentData if that can be proved; a set that is only thin passes."""
+    smallest = smallest_scale(region)
+    scales = smallest.scales
+    for part in sorted(region.parts, key=lambda part: -scales[part]):
+        if _proves_empty(smallest, part):
+            samples = region.data.user_rows(_conflict(smallest, part))
+            raise InconsistentData(label, samples, max(scales))
+    return smallest
+
+
+def reachable_scales(smallest: SmallestScale) -> list[float]:
+    """Per part, a scale of W at which the set has an interior, well within the tolerance."""
+    room = 4 * smallest.region.negligible
+    return [max(1.0, scale + room) for scale in smallest.scales]
+
+
+def _proves_empty(smallest: SmallestScale, part: int) -> bool:
+    """Farkas: the multipliers bound 0 @ z by a negative number on the user's W."""
+    region, trial = smallest.region, smallest.trials[part]
+    if smallest.scales[part] <= 1 or trial.rows is None or trial.multipliers is None:
+        return False
+    rows, nothing = trial.rows.at_scale(1 / smallest.stretch(part)), np.zeros(len(trial.x))
+    return rows.bound(nothing, trial.multipliers, region.radius(part), region.free(part)) < 0
+
+
+def _conflict(smallest: SmallestScale, part: int) -> Array:
+    """Few samples that conflict without the help of any other.
+
+    The multipliers can miss a sample whose share is below rounding, such as the late one that
+    pins an exploding direction. So the choice is proved again by itself, and grown until it holds.
+    """
+    region, trial = smallest.region, smallest.trials[part]
+    assert trial.rows is not None
+    assert trial.multipliers is not None
+    keys = trial.rows.keys[trial.multipliers > 1e-9 * trial.multipliers.max()]
+    samples = np.unique(keys[keys != FIXED] // region.facets)
+    most = region.unknowns(part) + 1
+    for _ in range(3 * most + 10):
+        alone = smallest_scale(region.subset(part, samples))
+        if _proves_empty(alone, 0):
+            break
+        theta = region.origin.copy()
+        theta[region.outputs(part)] = alone.theta
+        loads = region.loads(theta, region.screening_rate(True))[part]
+        loads[samples] = -np.inf
+        samples = np.union1d(samples, loads.argmax())
+    else:
+        return np.arange(region.count)
+    for sample in samples:
+        if len(samples) <= most:
+            break
+        rest = samples[samples != sample]
+        if _proves_empty(smallest_scale(region.subset(part, rest)), 0):
+            samples = rest
+    return samples

@@ -1,0 +1,86 @@
+"""The one loop behind every answer: solve on a few constraints, check all, add the broken ones."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from setmember.arrays import Array
+from setmember.engine.region import Region
+from setmember.engine.rows import FIXED, Rows, Trial, largest
+
+Working = dict[int, Rows]
+Trials = dict[int, Trial]
+
+_FEW_SAMPLES = 128
+_FEW_ROWS = 400
+
+
+def refine(
+    working: Working, solve: Callable[[Working], Trials], cuts: Callable[[Trials], Working]
+) -> Trials:
+    """Grows `working` in place. It ends, because each round adds a constraint that is new."""
+    trials: Trials = {}
+    pending = working
+    while pending:
+        solved = solve(pending)
+        trials.update(solved)
+        pending = {}
+        for part, rows in cuts(solved).items():
+            new = ~(rows.keys[:, None] == working[part].keys).any(axis=1)
+            if new.any():
+                pending[part] = working[part] = working[part].join(rows.take(new))
+    return trials
+
+
+def settle(
+    region: Region, working: Working, solve: Callable[[Working], Trials], widened: bool
+) -> Trials:
+    """Refines until the trials satisfy all of the region's samples."""
+    if region.facets == 1 and region.count <= _FEW_SAMPLES:
+        return solve(working)
+    most = 50 + 4 * region.unknowns(next(iter(working)))
+    return refine(working, solve, lambda trials: region.cuts(trials, widened, most))
+
+
+def first_rows(
+    region: Region,
+    most: int,
+    widened: bool,
+    *,
+    floor: float = -np.inf,
+    near: Trials | None = None,
+    inset: float = 0.0,
+) -> Working:
+    """The prior, and the samples with the largest loads above `floor` at `near` or the origin."""
+    loads = None
+    if region.count > _FEW_SAMPLES:
+        theta = region.origin if near is None else region.assemble(near)
+        loads = region.loads(theta, region.screening_rate(widened))
+    working = {}
+    samples = np.arange(region.count if loads is None else 0)
+    for part in region.parts:
+        if loads is not None:
+            samples = largest(loads[part], floor, most)
+            if not len(samples):
+                samples = loads[part].argmax(keepdims=True)
+        rows = region.rows(part, samples, None if near is None else near[part].x, widened)
+        prior = region.prior_rows(part, inset)
+        working[part] = rows if prior is None else rows.join(prior)
+    return working
+
+
+def screened(rows: Rows, solve: Callable[[Rows], Array]) -> Array:
+    """Solves on `rows`, showing the solver only as many as it needs."""
+    count, unknowns = rows.G.shape
+    most = 40 + 4 * unknowns
+    if count <= max(_FEW_ROWS, 4 * most):
+        return solve(rows)
+    fixed = rows.keys == FIXED
+    rows = rows._replace(keys=np.arange(count))
+
+    def cuts(trials: Trials) -> Working:
+        return {0: rows.take(largest(rows.excess(trials[0].x), 1e-10, most))}
+
+    urgency = np.where(fixed, np.inf, np.maximum(rows.lower, -rows.upper))
+    first = rows.take(largest(urgency, -np.inf, 2 * most + int(fixed.sum())))
+    return refine({0: first}, lambda working: {0: Trial(solve(working[0]))}, cuts)[0].x

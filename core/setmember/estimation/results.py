@@ -1,0 +1,122 @@
+"""What `estimate` returns."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from setmember.arrays import Array
+from setmember.engine.region import Region
+from setmember.model.errors import Label
+from setmember.model.layout import Layout
+from setmember.model.noise import NoiseSet
+from setmember.model.problem import Problem
+
+
+@dataclass(eq=False, repr=False)
+class ModeEstimate:
+    """The estimate of one mode."""
+
+    label: Label
+    theta: Array
+    """d×p, read-only."""
+    layout: Layout
+    _region: Region
+    lower: Array | None = None
+    upper: Array | None = None
+    """An enclosure backend's limits on Θ, checked against the exact ones."""
+    info: Mapping[str, Any] | None = None
+    """Whatever the backend chose to report."""
+
+    @property
+    def A(self) -> Array | None:
+        """The state matrix, in companion form with lags; None for pairs whose Θ is not square."""
+        return self.layout.state_matrix(self.theta) if self.layout.order else None
+
+    @property
+    def B(self) -> Array | None:
+        """The input matrix that goes with A; it has no columns if there are no inputs."""
+        return self.layout.input_matrix(self.theta) if self.layout.order else None
+
+    @property
+    def offset(self) -> Array:
+        """The constant term: zeros if the model has none."""
+        return self.theta[:, -1].copy() if self.layout.offset else np.zeros(len(self.theta))
+
+    @property
+    def spectral_radius(self) -> float | None:
+        A = self.A
+        return None if A is None else float(np.abs(np.linalg.eigvals(A)).max())
+
+    @property
+    def samples(self) -> int:
+        return self._region.count
+
+    @property
+    def noise(self) -> NoiseSet:
+        return self._region.noise
+
+    @property
+    def noise_source(self) -> str:
+        return "given"
+
+    @property
+    def rank(self) -> int:
+        """The number of directions of a row of Θ that the data and known entries determine."""
+        return self.layout.regressors - max(len(frame.null.T) for frame in self._region.frames)
+
+    @property
+    def determined(self) -> bool:
+        """False if the data leave some combination of Θ's entries free."""
+        return self.rank == self.layout.regressors
+
+    @cached_property
+    def violation(self) -> float:
+        """How far the worst residual lies outside W and the allowance, as a share of W's width."""
+        with np.errstate(all="ignore"):
+            return self._region.violation(self.theta)
+
+    @property
+    def allowance(self) -> float:
+        """The largest rounding allowance of any sample, as a share of W's width."""
+        return self._region.largest_allowance
+
+    @property
+    def allowance_used(self) -> bool:
+        """Whether rounding widened W by more than the tolerance for some sample."""
+        region = self._region
+        return bool(region.effective(region.allowance_rate)) and self.allowance > region.tolerance
+
+    @property
+    def down_weighted(self) -> int:
+        """How many samples count less in the loss, because their allowance exceeds W."""
+        return max(frame.down_weighted for frame in self._region.frames)
+
+    @property
+    def magnitude(self) -> Array:
+        """M: the allowance covers the rounding of every Θ with |Θ| <= M."""
+        return self._region.magnitude.copy()
+
+
+@dataclass(eq=False, repr=False)
+class Estimate(Mapping[Label, ModeEstimate]):
+    """A mapping from each mode's label to its estimate; without modes the label is 0."""
+
+    problem: Problem
+    backend: str
+    point: str
+    _modes: dict[Label, ModeEstimate]
+
+    def __getitem__(self, label: Label) -> ModeEstimate:
+        try:
+            return self._modes[label]
+        except KeyError:
+            raise KeyError(f"{label!r} is not a mode; the modes are {list(self)}") from None
+
+    def __iter__(self) -> Iterator[Label]:
+        return iter(self._modes)
+
+    def __len__(self) -> int:
+        return len(self._modes)

@@ -1,0 +1,1 @@
+"""Queries on the set of all Θ that fit."""

@@ -1,0 +1,26 @@
+"""DAQP, a dual active-set method: exact, and the quickest on the core's small dense QPs."""
+
+from typing import Any
+
+import setmember as sm
+
+_INFEASIBLE = -1
+# The defaults accept a violation of 1e-6 and drop short rows.
+_SETTINGS = {"primal_tol": 1e-11, "zero_tol": 1e-30, "iter_limit": 100_000, "fval_bound": 1e300}
+
+
+def solve_qp(qp: sm.QP) -> Any:
+    import daqp
+
+    x, _, flag, _ = daqp.solve(qp.P, qp.q, qp.G, qp.upper, qp.lower, **{**_SETTINGS, **qp.options})
+    if flag == _INFEASIBLE:
+        return None
+    if flag < 0:
+        raise sm.BackendError(f"DAQP stopped with exit flag {flag}.")
+    return x
+
+
+@sm.hookimpl
+def setmember_backends() -> list[sm.Backend]:
+    about = "dual active set: exact and quickest"
+    return [sm.Backend.from_qp("daqp", solve_qp, description=about, libraries=("daqp",))]

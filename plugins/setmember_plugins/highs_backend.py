@@ -1,0 +1,56 @@
+"""(5) as a linear program in HiGHS: the member that needs the smallest scale of W."""
+
+from typing import Any
+
+import numpy as np
+
+import setmember as sm
+
+
+def solve_qp(qp: sm.QP) -> Any:
+    import highspy
+    from scipy.sparse import csr_matrix
+
+    def check(status: Any, step: str) -> None:
+        # HiGHS reports a refusal by its return value, then solves without the refused part.
+        if status == highspy.HighsStatus.kError:
+            raise sm.BackendError(f"HiGHS refused {step}.")
+
+    highs = highspy.Highs()
+    tolerance = max(qp.tolerance / 100, 1e-10)
+    settings = {
+        "output_flag": False,
+        "presolve": "off",
+        "primal_feasibility_tolerance": tolerance,
+        "dual_feasibility_tolerance": tolerance,
+        "small_matrix_value": 1e-12,
+        "simplex_iteration_limit": 1_000_000,
+        **qp.options,
+    }
+    for name, value in settings.items():
+        check(highs.setOptionValue(name, value), f"the option {name}={value!r}")
+    size, G = len(qp.q), csr_matrix(qp.G)
+    check(highs.addVars(size, np.full(size, -np.inf), np.full(size, np.inf)), "the unknowns")
+    check(highs.changeColsCost(size, np.arange(size), qp.q), "the cost")
+    rows = (len(qp.G), qp.lower, qp.upper, G.nnz, G.indptr[:-1], G.indices, G.data)
+    check(highs.addRows(*rows), "the constraints")
+    check(highs.run(), "to run")
+    status = highs.getModelStatus()
+    if status == highspy.HighsModelStatus.kInfeasible:
+        return None
+    if status != highspy.HighsModelStatus.kOptimal:
+        raise sm.BackendError(f"HiGHS stopped with status {highs.modelStatusToString(status)!r}.")
+    return highs.getSolution().col_value
+
+
+@sm.hookimpl
+def setmember_backends() -> list[sm.Backend]:
+    return [
+        sm.Backend.from_qp(
+            "highs",
+            solve_qp,
+            objective="feasibility",
+            description="linear program in HiGHS: the member that needs the smallest W",
+            libraries=("highspy",),
+        )
+    ]

@@ -1,0 +1,39 @@
+"""(4) typed literally into cvxpy, with its defaults: the baseline that most people start from."""
+
+from typing import Any
+
+import numpy as np
+
+import setmember as sm
+from setmember_plugins import cvxpy_backend
+
+
+def solve(group: sm.Group) -> Any:
+    import cvxpy as cp
+
+    X, Y, noise, prior = group.X, group.Y, group.noise, group.prior
+    theta = cp.Variable((Y.shape[1], X.shape[1]))
+    residuals = Y - X @ theta.T
+    if isinstance(noise, sm.Polytope):
+        # A facet at a time, since the matrix product takes memory quadratic in n.
+        limits = zip(noise.H, noise.h, strict=True)
+        constraints = [Y @ facet - X @ (theta.T @ facet) <= limit for facet, limit in limits]
+    elif isinstance(noise, sm.Ellipsoid):
+        rounder = noise.rounder / noise.half_width
+        rounded = cp.vstack([Y @ axis - X @ (theta.T @ axis) for axis in rounder])
+        constraints = [cp.norm(rounded, axis=0) <= 1]
+    else:
+        lower, upper = np.tile(noise.lower, (len(X), 1)), np.tile(noise.upper, (len(X), 1))
+        constraints = [residuals >= lower, residuals <= upper]
+    if prior is not None:
+        for side, limit in ((1, prior.upper), (-1, prior.lower)):
+            if (finite := np.isfinite(limit)).any():
+                constraints.append(side * theta[finite] <= side * limit[finite])
+    problem = cp.Problem(cp.Minimize(cp.sum_squares(residuals)), constraints)
+    return cvxpy_backend.run(problem, theta, group.options)
+
+
+@sm.hookimpl
+def setmember_backends() -> list[sm.Backend]:
+    about = "baseline: the problem typed literally into cvxpy, with its defaults"
+    return [sm.Backend("textbook", solve, description=about, libraries=cvxpy_backend.LIBRARIES)]
