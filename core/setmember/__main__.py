@@ -1,0 +1,6 @@
+"""`python -m setmember`."""
+
+from setmember.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="setmember")

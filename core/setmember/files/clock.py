@@ -1,0 +1,131 @@
+"""Time columns: recognising one, and finding the gaps in it."""
+
+import re
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from setmember.arrays import Array
+from setmember.files import spelling
+from setmember.files.table import Table
+from setmember.model.errors import InputError
+
+_UNIT = r"(\s*[(\[].*|[\s_/.-]+(in )?([mµun]?s|sec|secs|seconds|min|minutes|h|hours|utc))?"
+_TIME = re.compile(
+    rf"(?i)((sampl(e|ing)|elapsed|unix|date)[\s_]?)?(time([\s_]?stamp)?|zeit|tiempo){_UNIT}"
+)
+_PERHAPS_TIME = re.compile(
+    rf"(?i).*(time|date).*|(t|ts|tout|k|n|step|sample|index|sec|seconds|ms|millis|epoch){_UNIT}"
+)
+
+
+class Clock(NamedTuple):
+    period: float | None
+    """The usual step; None if the column is too coarse to tell."""
+    breaks: Array
+    """Flags the steps from row t to t+1 that are not one period long."""
+
+
+def is_time(table: Table, column: int) -> bool:
+    """Whether the column plainly holds times or a row count, by its name and its values."""
+    name, kind = table.names[column], table.kind(column)
+    if kind == "numbers" and _TIME.fullmatch(name):
+        return True
+    if kind in ("empty", "flags") or len(table.lines) < 3:
+        return False
+    try:
+        steps = np.diff(_times(table.take(np.arange(min(len(table.lines), 2000))), column))
+    except InputError:
+        return False
+    steps = steps[np.isfinite(steps)]
+    if not len(steps) or not (period := np.median(steps)):
+        return False
+    off = np.abs(steps - period) / abs(period)
+    if kind != "numbers":
+        return bool(np.mean(off < 0.25) >= 0.7)
+    if period < 0:
+        return False
+    # T is as likely a temperature, so it has to pass the stricter tests below.
+    if name[:1] != "T" or name[1:2].isalpha():
+        if _PERHAPS_TIME.fullmatch(name) and np.mean(off < 0.25) >= 0.7:
+            return True
+    if len(steps) < 4 or len(table.columns) == 1:
+        return False
+    jitter = 0.1 if column == 0 and not name else 1e-4
+    return bool(np.mean(off < jitter) >= 0.8 and np.mean(steps > 0) >= 0.95)
+
+
+def read_clock(table: Table, column: int, skipped: Array, chosen: bool) -> Clock:
+    """Rows out of order are an error. `chosen` says that the user named the column."""
+    times = np.where(skipped, np.nan, _times(table, column))
+    known = np.flatnonzero(~np.isnan(times))
+    advance, steps = np.diff(times[known]), np.diff(times)
+    # A stamp in whole seconds repeats at faster rates: it shows the order, but no short gap.
+    coarse = not chosen and len(advance) > 0 and np.mean(advance == 0) > 0.1
+    if (wrong := advance < 0 if coarse else advance <= 0).any():
+        before, row = known[wrong.argmax() :][:2]
+        raise table.fault(
+            column,
+            row,
+            f"is not later than {table.cell(column, before)!r} on {table.unit} "
+            f"{table.lines[before]}; put the rows in order, with one recording to a file",
+        )
+    if not (forward := steps[steps > 0]).size:
+        return Clock(None, np.isnan(steps))
+    period = float(np.quantile(forward, 0.5, method="lower"))
+    if coarse:
+        return Clock(None, ~(steps < 1.5 * period))
+    return Clock(period, ~(np.abs(steps - period) < period / 2))
+
+
+def _times(table: Table, column: int) -> Array:
+    """In the column's own unit, or in seconds for dates; NaN where missing."""
+    cells, kind = table.columns[column], table.kind(column)
+    if kind == "dates":
+        return _seconds(cells)
+    if kind != "text":
+        return table.numbers(column).astype(float, copy=False)
+    filled = ~spelling.matches(cells, spelling.BLANK)
+    readings = _readings(cells.filter(filled))
+    times = np.full(len(filled), np.nan)
+    if readings:
+        times[filled] = min(readings, key=_disorder)
+    if (wrong := np.isnan(times) & filled).any():
+        raise table.fault(column, int(wrong.argmax()), "is not a time like the others")
+    return times
+
+
+def _readings(cells: Any) -> list[Array]:
+    """The times under each format that suits the first cell: day first, or month first."""
+    first = cells[0].as_py()
+    if not re.search(r"\d[-/:. ]\w", first):
+        return []
+    import pandas as pd
+    from pandas.tseries.api import guess_datetime_format
+
+    text = cells.to_pandas().str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
+    first = text[0]
+    if re.fullmatch(r"\d+(:\d\d){1,2}(\.\d+)?", first):
+        # Whether 10:30 counts hours or minutes changes the unit alone.
+        text = text if first.count(":") == 2 else "0:" + text
+        return [_seconds(pd.to_timedelta(text, errors="coerce").to_numpy())]
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        guesses = [guess_datetime_format(first, dayfirst=order) for order in (False, True)]
+        formats = ["ISO8601"] if re.match(r"\d{4}-\d\d-", first) else dict.fromkeys(guesses)
+        parsed = (
+            pd.to_datetime(text, format=form or "mixed", errors="coerce", utc=True)
+            for form in formats
+        )
+        return [_seconds(times.dt.tz_localize(None).to_numpy()) for times in parsed]
+
+
+def _disorder(times: Array) -> tuple[int, int, int]:
+    steps = np.diff(times[~np.isnan(times)])
+    uneven = np.abs(steps - np.median(steps)) > np.abs(steps) / 4 if len(steps) else steps
+    return int(np.isnan(times).sum()), int((steps < 0).sum()), int(uneven.sum())
+
+
+def _seconds(stamps: Array) -> Array:
+    seconds: Array = (stamps - stamps[np.isnat(stamps).argmin()]) / np.timedelta64(1, "s")
+    return seconds

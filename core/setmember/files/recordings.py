@@ -1,0 +1,208 @@
+"""From files to a Problem, and from the problem's rows back to the files' lines."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from setmember.arrays import EPSILON, Array
+from setmember.files.clock import Clock, read_clock
+from setmember.files.formats import read_table
+from setmember.files.roles import Choice, Roles, assign_roles, describe, same_roles
+from setmember.files.table import Table
+from setmember.model.errors import InputError
+from setmember.model.problem import Problem
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+
+class Column(NamedTuple):
+    name: str
+    role: str
+    """ "state", "input", "mode", "time" or "unused"."""
+
+
+class Source(NamedTuple):
+    """One file."""
+
+    path: str
+    lines: Array
+    """The line of each row of data, from 1."""
+    unit: str
+    """What they are called in this kind of file: "line" or "row"."""
+    period: float | None
+    """The usual step of its time column."""
+    gaps: list[int]
+    """The lines after which the time does not advance by one period."""
+
+
+@dataclass(frozen=True, eq=False)
+class Recordings:
+    """What `read_problem` found."""
+
+    problem: Problem
+    columns: list[Column]
+    """Those of the first file, in its order."""
+    sources: list[Source]
+    across_gaps: int
+    dropped: int
+    """Pairs left out for these two reasons; `problem.missing` counts those for missing values."""
+    notes: list[str]
+
+    def locate(self, row: int) -> tuple[str, int]:
+        """The file and the line of one of the problem's rows."""
+        recording, within = self.problem.locate(row)
+        return self.sources[recording].path, int(self.sources[recording].lines[within])
+
+
+def read_problem(
+    paths: Paths,
+    noise: Any,
+    *,
+    states: Choice = None,
+    inputs: Choice = None,
+    mode: Choice = None,
+    time: Choice = None,
+    offset: bool = False,
+    lags: int = 1,
+    input_lags: int | None = None,
+    delay: int = 0,
+    missing: str | float | Iterable[str | float] | None = None,
+    drop: str | Iterable[int | str] = (),
+    decimal: str | None = None,
+    sheet: str | None = None,
+    progress: bool = False,
+) -> Recordings:
+    """One trajectory from each file. The keywords are the options of `setmember fit`.
+
+    Columns go by name or by position from 1. `drop` lists lines: 12, "40-45" or "run2.csv:12".
+    """
+    files = [os.fspath(path) for path in _several(paths)]
+    if not files:
+        raise InputError("No file was given.")
+    if decimal not in (None, ".", ","):
+        raise InputError(f"decimal must be '.' or ',', not {decimal!r}.")
+    markers = tuple(str(marker).strip() for marker in _several(missing))
+    spans = _spans(drop, files)
+    model = {"offset": offset, "lags": lags, "input_lags": input_lags, "delay": delay}
+    parts: list[Recordings] = []
+    for path in files:
+        table = read_table(path, decimal=decimal, sheet=sheet, progress=progress)
+        table, skipped = _mask(replace(table, decimal=decimal, missing=markers), spans[path])
+        if not parts:
+            roles = assign_roles(table, states, inputs, mode, time)
+            # Only the names are needed later, so the cells can be freed.
+            first, own = table.take(np.arange(0)), roles
+        else:
+            own = same_roles(roles, first, table)
+        part = _recording(table, own, skipped, noise, model, time is not None)
+        part.problem.layout = part.problem.layout._replace(
+            output_names=tuple(map(first.label, roles.states)),
+            input_names=tuple(map(first.label, roles.inputs)) or None,
+        )
+        parts.append(part)
+    return parts[0] if len(parts) == 1 else _joined(parts)
+
+
+def _several(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _spans(drop: Any, files: list[str]) -> dict[str, list[tuple[int, int]]]:
+    spans: dict[str, list[tuple[int, int]]] = {path: [] for path in files}
+    for entry in _several(drop):
+        name, _, numbers = str(entry).rpartition(":")
+        owners = [path for path in spans if not name or name == path]
+        owners = owners or [path for path in spans if name == Path(path).name]
+        if len(owners) != 1:
+            raise InputError(
+                f"--drop {entry} does not say which of the files it means; write FILE:LINES."
+            )
+        for item in numbers.split(","):
+            if not (span := re.fullmatch(r"\s*([0-9]+)(?:-([0-9]+))?\s*", item)):
+                raise InputError(f"--drop takes line numbers such as 12,40-45, not {entry!r}.")
+            spans[owners[0]].append((int(span[1]), int(span[2] or span[1])))
+    return spans
+
+
+def _mask(table: Table, spans: list[tuple[int, int]]) -> tuple[Table, Array]:
+    """Flags the rows to drop, and overwrites them, so that what they hold can do no harm."""
+    if len(table.lines) < 2:
+        raise InputError(f"{table.path} has fewer than two rows of data, so not one step.")
+    skipped = np.zeros(len(table.lines), dtype=bool)
+    for low, high in spans:
+        if not (within := (table.lines >= low) & (table.lines <= high)).any():
+            lines = f"{low}" if low == high else f"{low}-{high}"
+            raise InputError(f"--drop: {table.path} has no data on {table.unit} {lines}.")
+        skipped |= within
+    if not spans:
+        return table, skipped
+    if skipped.all():
+        raise InputError(f"--drop leaves no row of {table.path}.")
+    rows = np.where(skipped, skipped.argmin(), np.arange(len(skipped)))
+    return replace(table.take(rows), lines=table.lines), skipped
+
+
+def _recording(
+    table: Table, roles: Roles, skipped: Array, noise: Any, model: dict[str, Any], timed: bool
+) -> Recordings:
+    for column in roles.states + roles.inputs + roles.mode + roles.time:
+        if table.kind(column) == "empty":
+            raise InputError(f"{table.path}: {table.label(column)!r} holds no values.")
+    values = [table.numbers(column) for column in roles.states + roles.inputs]
+    stacked, count = np.array(values, dtype=float).T, len(roles.states)
+    modes = table.labels(roles.mode[0]) if roles.mode else None
+    clock = Clock(None, np.zeros(len(skipped) - 1, dtype=bool))
+    if roles.time:
+        clock = read_clock(table, roles.time[0], skipped, timed)
+    try:
+        inputs = stacked[:, count:] if roles.inputs else None
+        whole = Problem.from_trajectory(
+            stacked[:, :count], noise, modes=modes, inputs=inputs, **model
+        )
+        whole.precision = max(EPSILON, *(float(np.finfo(part.dtype).eps) for part in values))
+        kept = whole.without(np.flatnonzero(skipped)) if skipped.any() else whole
+        problem = _within_segments(kept, clock.breaks)
+    except InputError as error:
+        raise InputError(f"{table.path}: {error}") from None
+    gaps = table.lines[:-1][clock.breaks & ~skipped[:-1] & ~skipped[1:]].tolist()
+    return Recordings(
+        problem,
+        [Column(table.label(k), role) for k, role in enumerate(describe(table, roles))],
+        [Source(table.path, table.lines, table.unit, clock.period, gaps)],
+        len(kept) - len(problem),
+        len(whole) - len(kept),
+        table.notes,
+    )
+
+
+def _within_segments(problem: Problem, breaks: Array) -> Problem:
+    if not breaks.any():
+        return problem
+    segment, rows = np.concatenate([[0], np.cumsum(breaks)]), problem.rows
+    return problem.select(segment[rows + problem.layout.reads[0]] == segment[rows + 1])
+
+
+def _joined(parts: list[Recordings]) -> Recordings:
+    sources = [part.sources[0] for part in parts]
+    periods = sorted((source.period, source.path) for source in sources if source.period)
+    if periods and periods[-1][0] > 1.1 * periods[0][0]:
+        (quick, one), (slow, other) = periods[0], periods[-1]
+        raise InputError(
+            f"The time advances by {quick:g} in {one} and by {slow:g} in {other}, "
+            "and one model holds for one sampling period."
+        )
+    return Recordings(
+        Problem.concat(part.problem for part in parts),
+        parts[0].columns,
+        sources,
+        sum(part.across_gaps for part in parts),
+        sum(part.dropped for part in parts),
+        [note for part in parts for note in part.notes],
+    )

@@ -1,0 +1,127 @@
+"""Reads delimited text."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from setmember.arrays import Array
+from setmember.files import grid
+from setmember.files.grid import Outline, Row
+from setmember.files.progress import progress_bar
+from setmember.files.spelling import PADDING, is_number
+from setmember.files.table import Table
+from setmember.model.errors import InputError
+
+_DELIMITERS = "\t;,| "
+_ONE_COLUMN = "\x1f"
+_DECIMAL_COMMA = re.compile(r"\s*[+-]?[0-9]+(,[0-9]+([eE][+-]?[0-9]+)?)?\s*")
+
+
+def read_text(path: str, decimal: str | None, progress: bool) -> Table:
+    data = Path(path).read_bytes()
+    if not data.isascii():
+        data = data.decode(json.detect_encoding(data), "backslashreplace").encode()
+    if b"\0" in data[:4096]:
+        raise InputError(
+            f"{path} is not text; the other formats are .xlsx, .mat, .npy, .npz and .parquet."
+        )
+    head = list(islice(_lines(data), grid.HEAD_ROWS))
+    delimiter = _delimiter(head, path, decimal)
+    shape = grid.outline(list(_rows(head, delimiter, path)), path, delimiter)
+    if shape is None:
+        raise InputError(f"{path} holds no table of numbers." if data else f"{path} is empty.")
+    start = sum(len(line.encode()) for line in head[: shape.first_line - 1])
+    with progress_bar(path, progress, len(data) * len(head) // sum(map(len, head))) as bar:
+        body = _regular_body(data, start, shape, delimiter, bar)
+    if body is None:
+        with progress_bar(path, progress, data.count(b"\n"), _lines(data)) as lines:
+            body = grid.gather(_rows(lines, delimiter, path), shape, path)
+    return grid.tidy_table(path, shape, *body, unit="line", delimiter=delimiter)
+
+
+def _lines(data: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+
+
+def _rows(lines: Iterable[str], delimiter: str, path: str) -> Iterator[Row]:
+    if delimiter == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if reader.line_num > line and any(_holds_rows(cell, delimiter) for cell in cells):
+                raise csv.Error("a quote opens here and swallows the rows below")
+            yield Row(line, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}, line {line}: {error}.") from None
+
+
+def _holds_rows(cell: str, delimiter: str) -> bool:
+    later = (line.split(delimiter) for line in cell.splitlines()[1:])
+    return any(2 * sum(is_number(part.strip()) for part in parts) >= len(parts) for parts in later)
+
+
+def _delimiter(head: list[str], path: str, decimal: str | None) -> str:
+    """The one that leaves most of the text in cells that are numbers."""
+    filled = [line for line in head if line.strip() and not grid.COMMENT.match(line)] or head
+    sample = filled[len(filled) // 2 :][-40:]
+    if any("," in line for line in sample) and all(map(_DECIMAL_COMMA.fullmatch, sample)):
+        # Rows like 1,5 are one decimal or two whole numbers; the header tells which.
+        words = [line for line in filled if re.match(r"\W*[^\W\d]", line)]
+        if decimal == "," or (not decimal and words and "," not in words[-1]):
+            return _ONE_COLUMN
+        if not (words or decimal or any(re.search(",-", line) for line in filled)):
+            example = next(line for line in sample if "," in line)
+            raise InputError(
+                f"{path}, line {head.index(example) + 1}: {example.strip()!r} may be one number "
+                "or two; add a header, or pass --decimal , for one or --decimal . for two."
+            )
+
+    def score(delimiter: str) -> int:
+        lines = (line.replace("\t", " ") if delimiter == " " else line for line in sample)
+        rows = [line.split(delimiter) for line in lines]
+        if 2 * sum(len(cells) > 1 for cells in rows) < len(rows):
+            return 0
+        # Digits are counted, so that grouping "1 234" gains nothing over splitting it.
+        numbers = (cell for cells in rows for cell in cells if is_number(cell.strip(PADDING)))
+        return sum(sum(map(str.isdigit, cell)) for cell in numbers)
+
+    best = max(_DELIMITERS, key=score)
+    return best if score(best) else _ONE_COLUMN
+
+
+def _regular_body(
+    data: bytes, start: int, shape: Outline, delimiter: str, bar: Any
+) -> tuple[list[Any], Array] | None:
+    """The body through Arrow's quick parser, if every row is one line with every cell."""
+    if delimiter == " " and (b"\t" in data or b"  " in data or b"\n " in data or b" \n" in data):
+        return None
+    names = [str(column) for column in range(len(shape.names))]
+    batches = []
+    try:
+        for batch in pyarrow.csv.open_csv(
+            pa.BufferReader(pa.py_buffer(data)[start:]),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        ):
+            batches.append(batch)
+            bar.update(len(batch))
+    except pa.ArrowInvalid:
+        return None
+    table = pa.Table.from_batches(batches)
+    quoted = data.find(b'"', start) >= 0
+    if quoted and len(table) != data.count(b"\n", start) + (not data.endswith(b"\n")):
+        return None
+    return table.columns, shape.first_line + np.arange(len(table))
