@@ -2,10 +2,13 @@
 
 import errno
 import importlib
+import io
+import sys
 from typing import Any
 
 import click
 
+from setmember.cli.wording import printable
 from setmember.model.errors import BackendError, InconsistentData, SetMemberError
 
 # A command's module is imported only to run it, which keeps `setmember --help` quick.
@@ -24,7 +27,7 @@ class Failure(click.ClickException):
     """Ends the command with one sentence on stderr."""
 
     def __init__(self, message: str, exit_code: int) -> None:
-        super().__init__(message)
+        super().__init__("\n".join(map(printable, message.split("\n"))))
         self.exit_code = exit_code  # type: ignore[misc]
 
 
@@ -70,3 +73,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="setmember", prog_name="setmember")
 def main() -> None:
     """Set-membership estimation: models with guaranteed error bars from bounded noise."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A console without Θ, or without a letter of a column's name, must not lose the result.
+        sys.stdout.reconfigure(errors="backslashreplace")

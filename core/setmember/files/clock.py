@@ -47,9 +47,9 @@ def is_time(table: Table, column: int) -> bool:
     if period < 0:
         return False
     # T is as likely a temperature, so it has to pass the stricter tests below.
-    if name[:1] != "T" or name[1:2].isalpha():
-        if _PERHAPS_TIME.fullmatch(name) and np.mean(off < 0.25) >= 0.7:
-            return True
+    hinted = _PERHAPS_TIME.fullmatch(name) and not re.match(r"T\b|T_", name)
+    if hinted and np.mean(off < 0.25) >= 0.7:
+        return True
     if len(steps) < 4 or len(table.columns) == 1:
         return False
     jitter = 0.1 if column == 0 and not name else 1e-4

@@ -52,6 +52,17 @@ class Recordings:
     dropped: int
     """Pairs left out for these two reasons; `problem.missing` counts those for missing values."""
     notes: list[str]
+    _pattern: tuple[Table, Roles]
+    """The first file's header and roles, which further files follow."""
+
+    @property
+    def switched(self) -> bool:
+        """Whether a column gives the mode."""
+        return bool(self._pattern[1].mode)
+
+    def with_problem(self, selection: Problem) -> "Recordings":
+        """The same files, for a selection of the problem's pairs."""
+        return replace(self, problem=selection)
 
     def locate(self, row: int) -> tuple[str, int]:
         """The file and the line of one of the problem's rows."""
@@ -76,10 +87,12 @@ def read_problem(
     decimal: str | None = None,
     sheet: str | None = None,
     progress: bool = False,
+    like: Recordings | None = None,
 ) -> Recordings:
     """One trajectory from each file. The keywords are the options of `setmember fit`.
 
     Columns go by name or by position from 1. `drop` lists lines: 12, "40-45" or "run2.csv:12".
+    With `like`, the columns take the roles that they have there, as validation data must.
     """
     files = [os.fspath(path) for path in _several(paths)]
     if not files:
@@ -93,18 +106,19 @@ def read_problem(
     for path in files:
         table = read_table(path, decimal=decimal, sheet=sheet, progress=progress)
         table, skipped = _mask(replace(table, decimal=decimal, missing=markers), spans[path])
-        if not parts:
-            roles = assign_roles(table, states, inputs, mode, time)
-            # Only the names are needed later, so the cells can be freed.
-            first, own = table.take(np.arange(0)), roles
+        if like is None:
+            own = assign_roles(table, states, inputs, mode, time)
         else:
-            own = same_roles(roles, first, table)
+            own = same_roles(*like._pattern, table)
         part = _recording(table, own, skipped, noise, model, time is not None)
+        like = like or part
+        first, roles = like._pattern
         part.problem.layout = part.problem.layout._replace(
             output_names=tuple(map(first.label, roles.states)),
             input_names=tuple(map(first.label, roles.inputs)) or None,
         )
         parts.append(part)
+    _require_one_period([source for part in (*parts, like) if part for source in part.sources])
     return parts[0] if len(parts) == 1 else _joined(parts)
 
 
@@ -179,6 +193,7 @@ def _recording(
         len(kept) - len(problem),
         len(whole) - len(kept),
         table.notes,
+        (table.take(np.arange(0)), roles),
     )
 
 
@@ -189,8 +204,7 @@ def _within_segments(problem: Problem, breaks: Array) -> Problem:
     return problem.select(segment[rows + problem.layout.reads[0]] == segment[rows + 1])
 
 
-def _joined(parts: list[Recordings]) -> Recordings:
-    sources = [part.sources[0] for part in parts]
+def _require_one_period(sources: list[Source]) -> None:
     periods = sorted((source.period, source.path) for source in sources if source.period)
     if periods and periods[-1][0] > 1.1 * periods[0][0]:
         (quick, one), (slow, other) = periods[0], periods[-1]
@@ -198,11 +212,15 @@ def _joined(parts: list[Recordings]) -> Recordings:
             f"The time advances by {quick:g} in {one} and by {slow:g} in {other}, "
             "and one model holds for one sampling period."
         )
+
+
+def _joined(parts: list[Recordings]) -> Recordings:
     return Recordings(
         Problem.concat(part.problem for part in parts),
         parts[0].columns,
-        sources,
+        [part.sources[0] for part in parts],
         sum(part.across_gaps for part in parts),
         sum(part.dropped for part in parts),
         [note for part in parts for note in part.notes],
+        parts[0]._pattern,
     )

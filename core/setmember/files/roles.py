@@ -53,7 +53,7 @@ def assign_roles(table: Table, states: Choice, inputs: Choice, mode: Choice, tim
     return Roles(**chosen, other_times=[k for k in times if k not in chosen["time"]])
 
 
-def same_roles(roles: Roles, first: Table, table: Table) -> Roles:
+def same_roles(first: Table, roles: Roles, table: Table) -> Roles:
     """The roles of the first file's columns, in another recording of the same system."""
     by_name = any(first.names) and any(table.names) and first.names != table.names
     if not by_name and len(table.columns) != len(first.columns):

@@ -123,9 +123,9 @@ class Table:
                 raise self.fault(column, 0, "is a time, not a number")
             return cells if cells.dtype.kind == "f" else cells.astype(float)
         mark = self.decimal or self.mark
-        if mark == "." or (mark is None and self.delimiter != ";"):
-            if (values := spelling.plain_floats(cells)) is not None:
-                return values
+        points = mark == "." or (mark is None and self.delimiter != ";")
+        if points and (values := spelling.plain_floats(cells)) is not None:
+            return values
         blank = self._blank(cells)
         if self.kind(column) == "flags":
             values = np.where(spelling.matches(cells, "(?i:true)"), 1.0, np.nan)

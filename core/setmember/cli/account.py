@@ -1,0 +1,187 @@
+"""The text that `fit` prints."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from setmember.arrays import Array, nonzero_or_one
+from setmember.cli import places, wording
+from setmember.cli.cautions import data_cautions, mode_cautions, refutations
+from setmember.cli.findings import Findings, ModeFindings
+from setmember.cli.wording import counted, listed, paragraph
+from setmember.estimation.results import ModeEstimate
+from setmember.files import Recordings
+from setmember.model.box import Box
+from setmember.model.errors import rounded_up
+from setmember.model.layout import Layout
+
+_INTERVALS = {
+    "given-noise": "Intervals, guaranteed if the model has this form and the noise stays in W:",
+    "estimated-noise": "Intervals, conditional on the estimated noise bound:",
+    "none": "Intervals, NO GUARANTEE as the data refute the model (the truth may lie outside):",
+}
+_VERDICTS = {
+    "stable": "stable, proved for every model that fits the data",
+    "unstable": "unstable, proved for every model that fits the data",
+    "undecided": "undecided, as neither could be proved for every model that fits the data",
+}
+
+
+def account(findings: Findings) -> Iterator[str]:
+    for text in refutations(findings):
+        yield from [*paragraph(text), ""]
+    yield from _overview(findings)
+    for found in findings.modes:
+        yield ""
+        yield from _mode(found, findings)
+
+
+def warning_lines(findings: Findings) -> Iterator[str]:
+    """What the reader of the JSON must not miss, for stderr."""
+    yield from refutations(findings)
+    for found in findings.modes:
+        prefix = f"Mode {found.estimate.label}: " * findings.data.switched
+        yield from (prefix + text for text in mode_cautions(found, findings))
+
+
+def _overview(findings: Findings) -> Iterator[str]:
+    data, fit = findings.data, findings.fit
+    rows = []
+    for source in data.sources:
+        period = f", time step {source.period:.4g}" if source.period else ""
+        span = f"{source.unit}s {source.lines[0]}-{source.lines[-1]}"
+        rows.append(("File", f"{source.path}, {span}{period}"))
+    for role, title in zip(
+        ("time", "mode", "state", "input", "unused"),
+        ("Time", "Mode", "States", "Inputs", "Not used"),
+        strict=True,
+    ):
+        if names := [column.name for column in data.columns if column.role == role]:
+            rows.append((title, listed(names, 200)))
+    rows.append(("Model", _equation(fit.problem.layout)))
+    rows.append(("Estimate", f"{fit.point}, backend {fit.backend}"))
+    rows.append(("Samples", _samples(findings)))
+    for title, text in rows:
+        first, *rest = paragraph(text, 8)
+        yield from [f"{title:<10}{first.lstrip()}", *rest]
+    for text in data_cautions(findings):
+        yield from paragraph(f"Note: {text}")
+
+
+def _equation(layout: Layout) -> str:
+    def terms(matrix: str, variable: str, ages: range) -> list[str]:
+        return [
+            f"{matrix}{k + 1 if len(ages) > 1 else ''} {variable}[t{f'-{age}' if age else ''}]"
+            for k, age in enumerate(ages)
+        ]
+
+    inputs = terms("B", "u", range(layout.delay, layout.delay + layout.input_lags))
+    parts = [*terms("A", "x", range(layout.lags)), *inputs, *["c"] * layout.offset, "w"]
+    return "x[t+1] = " + " + ".join(parts)
+
+
+def _samples(findings: Findings) -> str:
+    data = findings.data
+    reasons = {
+        "left out for missing values": data.problem.missing,
+        "left out for gaps in time": data.across_gaps,
+        "left out by --drop": data.dropped,
+        "held out for validation": findings.held_out,
+    }
+    others = [f"{count:,} {reason}" for reason, count in reasons.items() if count]
+    return "; ".join([f"{counted(len(findings.fit.problem), 'pair')} fitted", *others])
+
+
+def _mode(found: ModeFindings, findings: Findings) -> Iterator[str]:
+    mode = found.estimate
+    title = f"Mode {mode.label}" if findings.data.switched else "Fit"
+    yield f"{title}: {counted(mode.samples, 'sample')}, spectral radius {mode.spectral_radius:.5g}"
+    yield from _noise(mode, findings.data)
+    for text in mode_cautions(found, findings):
+        yield from paragraph(text, 2)
+    yield from _matrices(mode)
+    if mode.lower is not None and mode.upper is not None:
+        yield from ["", f"  The enclosure of backend {findings.fit.backend}, which holds the set:"]
+        yield from _intervals(mode, mode.lower, mode.upper)
+    if found.bounds is not None:
+        yield from ["", f"  {_INTERVALS[found.guarantee]}", *_intervals(mode, *found.bounds)]
+    if found.stability is not None:
+        verdict = _VERDICTS[found.stability]
+        if found.guarantee == "estimated-noise" and found.stability != "undecided":
+            verdict += ", conditional on the estimated noise bound"
+        if found.guarantee == "none":
+            verdict = "no verdict, as the data refute the model"
+        yield from ["", *paragraph(f"Stability: {verdict}.", 2)]
+    if findings.fresh is not None:
+        yield from ["", *_validation(found, findings.fresh)]
+
+
+def _noise(mode: ModeEstimate, data: Recordings) -> Iterator[str]:
+    noise, names, estimated = mode.noise, mode.layout.row_labels, mode.noise_estimate
+    if estimated is not None:
+        yield "  Noise, estimated as the smallest bound that fits plus a margin:"
+        rows = [
+            [name, rounded_up(bound), rounded_up(max(smallest, 0))]
+            for name, bound, smallest in zip(
+                names, estimated.bound, estimated.smallest, strict=True
+            )
+        ]
+        setters = [places.steps(data, rows) if rows else "" for rows in estimated.setters]
+        cells = wording.table([["", "|w| <=", "smallest"], *rows], 4)
+        for line, place in zip(cells, ["set by the steps on", *setters], strict=True):
+            first, *rest = paragraph(place or "-", len(line) + 2)
+            yield from [line + first[len(line) :], *rest]
+    elif isinstance(noise, Box):
+        limits = [
+            f"|w| <= {high:.10g}" if low == -high else f"{low:.10g} <= w <= {high:.10g}"
+            for low, high in zip(noise.lower, noise.upper, strict=True)
+        ]
+        each = [f"{limit} for {name}" for limit, name in zip(limits, names, strict=True)]
+        given = limits[0] if len(set(limits)) == 1 else listed(each)
+        yield from paragraph(f"Noise, as given: {given}", 2)
+    else:
+        yield f"  Noise, as given: w in the {type(noise).__name__.lower()} W"
+
+
+def _matrices(mode: ModeEstimate) -> Iterator[str]:
+    layout, start = mode.layout, 0
+    # Each printed entry moves a prediction by under a hundredth of the noise bound.
+    sizes = nonzero_or_one(np.abs(mode.region.data.X).max(axis=1))
+    units = mode.noise.half_width.min() / 100 / sizes
+    blocks = [("A", layout.lags, layout.outputs), ("B", layout.input_lags, layout.inputs)]
+    for letter, count, width in [*blocks, ("c", int(layout.offset), 1)]:
+        for index in range(count):
+            part = slice(start, start := start + width)
+            title = f"{letter}{index + 1 if count > 1 else ''}"
+            labels = layout.row_labels, layout.column_labels[part]
+            yield from wording.matrix(title, mode.theta[:, part], *labels, units[part].min())
+
+
+def _intervals(mode: ModeEstimate, lower: Array, upper: Array) -> list[str]:
+    rows, columns = mode.layout.row_labels, mode.layout.column_labels
+    entries = [
+        [rows[i], columns[j], *wording.interval(lower[i, j], mode.theta[i, j], upper[i, j])]
+        for i, j in np.ndindex(mode.theta.shape)
+    ]
+    return wording.table([["next", "per", "lower", "estimate", "upper"], *entries], 4, left=2)
+
+
+def _validation(found: ModeFindings, fresh: Recordings) -> Iterator[str]:
+    if (result := found.validation) is None:
+        yield "  Validation: there are no samples of this mode to test on."
+        return
+    inside = result.samples - len(result.violating_rows)
+    # Rounding down keeps one miss in thousands from reading as 100%.
+    percent = 1000 * inside // result.samples / 10
+    yield from paragraph(
+        f"Validation on {counted(result.samples, 'fresh sample')}: {inside:,} inside the "
+        f"prediction band ({percent:g}%); the set "
+        f"{'survives' if result.survives else 'does NOT survive'} them.",
+        2,
+    )
+    if result.violating_rows:
+        where = places.steps(fresh, result.violating_rows, name_file=True)
+        yield from paragraph(f"Outside the band: {where}.", 4)
+    errors = zip(found.estimate.layout.row_labels, result.rmse, result.ols_rmse, strict=True)
+    rows = [[name, f"{own:.4g}", f"{ols:.4g}"] for name, own, ols in errors]
+    yield from wording.table([["one-step RMSE", "this fit", "least squares"], *rows], 4)

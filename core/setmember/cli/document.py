@@ -1,0 +1,120 @@
+"""Format 1 of `fit --json`. Stored results must stay readable: add keys, and never change one."""
+
+import math
+from collections.abc import Iterable
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from setmember.cli.findings import Findings, ModeFindings
+from setmember.files import Recordings
+from setmember.files.descriptions import describe_noise
+
+FORMAT = 1
+
+
+def document(findings: Findings) -> dict[str, Any]:
+    fit, data, layout = findings.fit, findings.data, findings.fit.problem.layout
+    return {
+        "format": FORMAT,
+        "version": version("setmember"),
+        "backend": fit.backend,
+        "point": fit.point,
+        "files": [
+            {
+                "path": source.path,
+                "rows": len(source.lines),
+                "period": source.period,
+                "gaps": source.gaps,
+            }
+            for source in data.sources
+        ],
+        "columns": [column._asdict() for column in data.columns],
+        "model": {
+            "states": layout.row_labels,
+            "inputs": layout.input_labels,
+            "regressors": layout.column_labels,
+            "lags": layout.lags,
+            "input_lags": layout.input_lags,
+            "delay": layout.delay,
+            "offset": layout.offset,
+        },
+        "left_out": {
+            "missing": data.problem.missing,
+            "gaps": data.across_gaps,
+            "dropped": data.dropped,
+            "validation": findings.held_out,
+        },
+        "notes": data.notes,
+        "modes": {str(found.estimate.label): _mode(found, findings) for found in findings.modes},
+    }
+
+
+def _mode(found: ModeFindings, findings: Findings) -> dict[str, Any]:
+    mode = found.estimate
+    assert found.bounds is not None
+    enclosure = {"lower": _numbers(mode.lower), "upper": _numbers(mode.upper)}
+    return {
+        "label": mode.label,
+        "samples": mode.samples,
+        "theta": _numbers(mode.theta),
+        "spectral_radius": _numbers(mode.spectral_radius),
+        "member": bool(found.member),
+        "rank": int(mode.rank),
+        "determined": bool(mode.determined),
+        "noise": describe_noise(mode.noise),
+        "noise_source": mode.noise_source,
+        "noise_estimate": _noise_estimate(found, findings.data),
+        "refuted": found.refutation is not None,
+        "refutation": found.refutation,
+        "guarantee": found.guarantee,
+        "lower": _numbers(found.bounds[0]),
+        "upper": _numbers(found.bounds[1]),
+        "stability": found.stability,
+        "enclosure": None if mode.lower is None else enclosure,
+        "rounding": {
+            "used": bool(mode.allowance_used),
+            "allowance": _numbers(mode.allowance),
+            "down_weighted": int(mode.down_weighted),
+        },
+        "validation": _validation(found, findings.fresh),
+    }
+
+
+def _noise_estimate(found: ModeFindings, data: Recordings) -> dict[str, Any] | None:
+    if (estimated := found.estimate.noise_estimate) is None:
+        return None
+    return {
+        "smallest": _numbers(estimated.smallest),
+        "bound": _numbers(estimated.bound),
+        "setters": [_places(data, rows) for rows in estimated.setters],
+        "outliers": [
+            {"state": output, "lines": _places(data, rows), "smallest": _numbers(smallest)}
+            for output, rows, smallest in estimated.outliers
+        ],
+    }
+
+
+def _validation(found: ModeFindings, fresh: Recordings | None) -> dict[str, Any] | None:
+    if fresh is None or (result := found.validation) is None:
+        return None
+    return {
+        "samples": result.samples,
+        "coverage": result.coverage,
+        "outside": _places(fresh, result.violating_rows),
+        "survives": bool(result.survives),
+        "rmse": _numbers(result.rmse),
+        "ols_rmse": _numbers(result.ols_rmse),
+    }
+
+
+def _places(data: Recordings, rows: Iterable[int]) -> list[dict[str, Any]]:
+    return [{"file": path, "line": line} for path, line in map(data.locate, rows)]
+
+
+def _numbers(values: Any) -> Any:
+    """Nested lists of floats, with null for infinity, which strict JSON cannot spell."""
+    if np.ndim(values):
+        return [_numbers(value) for value in values]
+    return float(values) if values is not None and math.isfinite(values) else None

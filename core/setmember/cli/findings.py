@@ -1,0 +1,81 @@
+"""What `fit` finds out, before it is put into words or JSON."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from setmember.arrays import Array
+from setmember.estimation.results import Estimate, ModeEstimate
+from setmember.estimation.validation import Validation
+from setmember.files import Recordings
+from setmember.model.errors import InputError
+from setmember.model.problem import Problem
+
+Guarantee = Literal["given-noise", "estimated-noise", "none"]
+
+
+class ModeFindings(NamedTuple):
+    estimate: ModeEstimate
+    refutation: str | None
+    """By the model's own checks, or by the validation data."""
+    bounds: tuple[Array, Array] | None
+    stability: str | None
+    validation: Validation | None
+
+    @property
+    def guarantee(self) -> Guarantee:
+        """What the intervals and the stability verdict rest on."""
+        if self.refutation:
+            return "none"
+        return "given-noise" if self.estimate.noise_estimate is None else "estimated-noise"
+
+    @property
+    def member(self) -> bool:
+        """Whether Θ is in the feasible set; a baseline backend's need not be."""
+        return self.estimate.violation <= self.estimate.region.tolerance
+
+
+class Findings(NamedTuple):
+    fit: Estimate
+    data: Recordings
+    fresh: Recordings | None
+    """The validation data."""
+    modes: list[ModeFindings]
+
+    @property
+    def held_out(self) -> int:
+        return len(self.data.problem) - len(self.fit.problem)
+
+
+def hold_out(data: Recordings, share: float) -> tuple[Problem, Recordings]:
+    """The earlier samples of each mode, to fit, and the last `share` of them, to test."""
+    problem = data.problem
+    late = np.zeros(len(problem), dtype=bool)
+    for samples in problem.by_mode().values():
+        rows = samples.user_rows(np.arange(samples.X.shape[1]))
+        first = max(len(rows) - round(share * len(rows)), 1)
+        late[np.searchsorted(problem.rows, rows[first:])] = True
+    if not late.any():
+        raise InputError(f"--validate {share:g} holds out none of the {len(problem)} samples.")
+    return problem.select(~late), data.with_problem(problem.select(late))
+
+
+def examine(
+    fit: Estimate, data: Recordings, fresh: Recordings | None, *, bounds: bool, stability: bool
+) -> Findings:
+    validations = {} if fresh is None else fit.validate(fresh.problem).modes
+    modes = []
+    for label, mode in fit.items():
+        validation, refutation = validations.get(label), mode.refutation
+        if validation is not None and not validation.survives:
+            refutation = (
+                f"{refutation or 'The data refute the model.'} No Θ explains both the fitted and "
+                "the validation samples: likely too small a noise bound, an outlier, or a change "
+                "in the system."
+            )
+        verdict = None
+        if stability:
+            verdict = "undecided" if refutation else mode.set.stability()
+        limits = mode.set.bounds() if bounds else None
+        modes.append(ModeFindings(mode, refutation, limits, verdict, validation))
+    return Findings(fit, data, fresh, modes)

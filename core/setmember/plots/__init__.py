@@ -1,0 +1,7 @@
+"""Pictures of a fit and of its feasible set. Each function returns a matplotlib Figure."""
+
+from setmember.plots.convergence import plot_bounds
+from setmember.plots.prediction import plot_fit
+from setmember.plots.shadow import plot_shadow
+
+__all__ = ["plot_bounds", "plot_fit", "plot_shadow"]
