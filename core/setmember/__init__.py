@@ -5,12 +5,14 @@ from setmember.backends.interface import QP, Backend, Group, Solution
 from setmember.backends.registry import registry as _registry
 from setmember.estimation.estimate import estimate, noise_scale
 from setmember.estimation.results import Estimate, ModeEstimate
+from setmember.estimation.validation import Validation
 from setmember.model.box import Box
 from setmember.model.ellipsoid import Ellipsoid
 from setmember.model.errors import (
     BackendError,
     InconsistentData,
     InputError,
+    RefutedModelWarning,
     SetMemberError,
     Stalled,
     Unsupported,
@@ -21,6 +23,7 @@ from setmember.model.polytope import Polytope
 from setmember.model.prior import Prior
 from setmember.model.problem import Problem
 from setmember.model.simulation import simulate
+from setmember.sets.feasible_set import FeasibleSet
 
 register = _registry.register
 unregister = _registry.unregister
@@ -34,6 +37,7 @@ __all__ = [
     "Box",
     "Ellipsoid",
     "Estimate",
+    "FeasibleSet",
     "Group",
     "InconsistentData",
     "InputError",
@@ -42,10 +46,12 @@ __all__ = [
     "Polytope",
     "Prior",
     "Problem",
+    "RefutedModelWarning",
     "SetMemberError",
     "Solution",
     "Stalled",
     "Unsupported",
+    "Validation",
     "WrongAnswer",
     "available_backends",
     "estimate",

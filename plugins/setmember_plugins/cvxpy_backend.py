@@ -4,6 +4,8 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
+
 import setmember as sm
 from setmember_plugins import clarabel_backend, osqp_backend
 
@@ -13,17 +15,30 @@ LIBRARIES = ("cvxpy", "clarabel", "osqp")
 def solve_qp(qp: sm.QP) -> Any:
     import cvxpy as cp
 
-    return solve_loss(qp, lambda x: cp.quad_form(x, cp.psd_wrap(qp.P)) / 2 + qp.q @ x)
+    x = cp.Variable(len(qp.q))
+    return _minimise(cp.quad_form(x, cp.psd_wrap(qp.P)) / 2 + qp.q @ x, x, qp)
 
 
 def solve_loss(qp: sm.QP, loss: Callable[[Any], Any]) -> Any:
     import cvxpy as cp
 
     x = cp.Variable(len(qp.q))
-    A, b = qp.one_sided()
     cost = loss(x)
     if not (isinstance(cost, cp.Expression) and cost.is_scalar() and cost.is_convex()):
         raise sm.InputError("The loss must be a scalar expression that cvxpy knows to be convex.")
+    # The loss is in the user's units, and solvers' tolerances are absolute.
+    values = []
+    for level in (-1.0, 0.0, 1.0):
+        x.value = np.full(x.size, level)
+        values.append(np.asarray(cost.value).item())
+    change = float(np.abs(np.diff(values)).sum())
+    return _minimise(cost / change if 0 < change < np.inf else cost, x, qp)
+
+
+def _minimise(cost: Any, x: Any, qp: sm.QP) -> Any:
+    import cvxpy as cp
+
+    A, b = qp.one_sided()
     solver = str(qp.options.get("solver", "CLARABEL")).upper()
     if solver not in cp.settings.SOLVERS or ("solver" in qp.options and solver not in _installed()):
         raise sm.InputError(

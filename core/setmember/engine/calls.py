@@ -40,14 +40,7 @@ class Solver(NamedTuple):
                 return self._finish(stalled, P, q, few)
 
         if may_be_distant:
-            # Distant limits upset most solvers, so they are shown only if they bind.
-            near = rows._replace(
-                lower=np.where(rows.lower < -_DISTANT, -np.inf, rows.lower),
-                upper=np.where(rows.upper > _DISTANT, np.inf, rows.upper),
-            )
-            x = screened(near, solve)
-            if (rows.excess(x) <= np.maximum(near.excess(x), 0)).all():
-                return x
+            return without_distant_limits(rows, lambda near: screened(near, solve))
         return screened(rows, solve)
 
     def _finish(self, stalled: Stalled, P: Array, q: Array, rows: Rows) -> Array:
@@ -101,6 +94,16 @@ class Solver(NamedTuple):
             else:
                 fault = "NaN or infinity"
         raise WrongAnswer(f"Backend {self.backend.name!r} returned {fault} for {name}.")
+
+
+def without_distant_limits(rows: Rows, solve: Callable[[Rows], Array]) -> Array:
+    """Distant limits upset most solvers, so they are shown only if they bind."""
+    near = rows._replace(
+        lower=np.where(rows.lower < -_DISTANT, -np.inf, rows.lower),
+        upper=np.where(rows.upper > _DISTANT, np.inf, rows.upper),
+    )
+    x = solve(near)
+    return x if (rows.excess(x) <= np.maximum(near.excess(x), 0)).all() else solve(rows)
 
 
 def interruptibly(work: Callable[[], Array]) -> Array:

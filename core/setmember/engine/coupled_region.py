@@ -10,13 +10,12 @@ from typing import Self
 
 import numpy as np
 
-from setmember.arrays import Array, nonzero_or_one, norms
-from setmember.engine.region import Region
-from setmember.engine.rows import FIXED, Rows, Trial, largest
+from setmember.arrays import Array, norms
+from setmember.engine.region import ALL, Region
+from setmember.engine.rows import Rows, Trial
+from setmember.geometry.cones import Cones
 from setmember.model.ellipsoid import Ellipsoid
 from setmember.model.polytope import Polytope
-
-_ALL = slice(None)
 
 
 class CoupledRegion(Region):
@@ -37,7 +36,7 @@ class CoupledRegion(Region):
 
     def theta(self, part: int, z: Array) -> Array:
         theta = np.empty((*z.shape[:-1], *self.origin.shape))
-        for j, span in enumerate(self._spans):
+        for j, span in enumerate(self.spans(0)):
             theta[..., j, :] = z[..., span] @ self.axes[j].T
         theta *= self.half[:, None]
         theta += self.origin
@@ -45,49 +44,76 @@ class CoupledRegion(Region):
 
     def loads(self, theta: Array, rate: float) -> Array:
         loads = np.empty((1, self.count))
-        for chunk in self.chunks(max(self.facets // 2, len(theta))):
-            X, Y = self.X[:, chunk], self.Y[:, chunk]
-            margins = self.margins(rate, _ALL, X, Y) if rate else None
-            by_facet = self._facet_loads(self.residuals(theta, _ALL, X, Y), margins)
+        for chunk in self._chunks():
+            margins = self.margins(rate, ALL, chunk) if rate else None
+            by_facet = self._facet_loads(self.residuals(theta, ALL, chunk), margins)
             by_facet.max(axis=0, out=loads[0, chunk])
         return loads
 
     def rows(self, part: int, samples: Array, z: Array | None, widened: bool) -> Rows:
-        return self._rows(samples, z, widened, None)
+        residuals = self.residuals(self.origin if z is None else self.theta(0, z), ALL, samples)
+        rate = self.screening_rate(widened)
+        margins = self.margins(rate, ALL, samples) if rate else None
+        facets = self._facet_loads(residuals, margins).argmax(axis=0)
+        if not self.curved:
+            return self._planes(samples, facets, widened)
+        round_ones = samples[facets == 0]
+        point = np.zeros(self.unknowns(0)) if z is None else z
+        tangents = self.tangents(round_ones, self.cones(round_ones, widened), point)
+        return tangents.join(self._planes(samples[facets > 0], facets[facets > 0], widened))
 
-    def tangents(self, samples: Array, z: Array, widened: bool) -> Rows:
-        """The ellipsoid's tangent planes, facing the residuals at z."""
-        return self._rows(samples, z, widened, np.zeros(len(samples), dtype=int))
+    def every_row(self, part: int, samples: Array) -> Rows:
+        last = self.facets - (0 if self.needs_widening else 2 * len(self.frames))
+        facets = np.arange(int(self.curved), last)
+        return self.keyed_rows(part, (samples[:, None] * self.facets + facets).ravel())
+
+    def keyed_rows(self, part: int, keys: Array) -> Rows:
+        return self._planes(keys // self.facets, keys % self.facets, True)
+
+    def normals(self, keys: Array) -> Array:
+        return self._normals[keys % self.facets]
+
+    def touching(self, part: int, middle: Array, reach: Array, scale: float) -> Array:
+        theta, found = self.theta(0, middle), []
+        axes = [(self._seen_axes[j] * reach[span]).T for j, span in enumerate(self.spans(0))]
+        last = self.facets - (0 if self.needs_widening else 2 * len(self.frames))
+        for chunk in self._chunks():
+            swing = np.array([np.abs(each @ self.X[:, chunk]).sum(axis=0) for each in axes])
+            margins = self.margins(self.allowance_rate, ALL, chunk) - swing
+            loads = self._facet_loads(self.residuals(theta, ALL, chunk), margins)[:last]
+            facets, samples = np.nonzero(~(loads < scale - self.negligible))
+            found.append((samples + chunk.start) * self.facets + facets)
+        return np.sort(np.concatenate(found))
+
+    def cones(self, samples: Array, widened: bool) -> Cones:
+        """The ellipsoid's constraints, each with a limit of one at the scale of W."""
+        assert isinstance(self.noise, Ellipsoid)
+        rounder = self.noise.rounder
+        reach = self._reach(samples, self._normals[:1], widened)
+        X = self.X[:, samples] * reach
+        slopes = np.empty((len(samples), len(rounder), self.unknowns(0)))
+        for j, span in enumerate(self.spans(0)):
+            slopes[:, :, span] = rounder[:, j, None] * (X.T @ self._seen_axes[j])[:, None, :]
+        return Cones(
+            (rounder @ (self.residuals(self.origin, ALL, samples) * reach)).T, slopes, reach
+        )
+
+    def tangents(self, samples: Array, cones: Cones, z: Array) -> Rows:
+        G, upper = cones.tangents(z)
+        return Rows(G, np.full(len(G), -np.inf), upper, cones.reach, samples * self.facets)
 
     def is_tangent(self, rows: Rows) -> Array:
-        flags: Array = (rows.keys != FIXED) & (rows.keys % self.facets == 0)
+        flags: Array = ~rows.fixed & (rows.keys % self.facets == 0)
         return flags
-
-    def curvature(self, rows: Rows, multipliers: Array, z: Array) -> Array:
-        """The Hessian at z of the ellipsoid's constraints, weighted by their multipliers."""
-        assert isinstance(self.noise, Ellipsoid)
-        used = self.is_tangent(rows) & (multipliers > 0)
-        samples = rows.keys[used] // self.facets
-        X, Y = self.X.take(samples, 1), self.Y.take(samples, 1)
-        rounded = self.noise.rounder @ self._moved(self.residuals(self.origin, _ALL, X, Y), X, z)
-        gauge = nonzero_or_one(norms(rounded, axis=0))
-        weights = np.sqrt(multipliers[used] * rows.reach[used] / np.maximum(gauge, 0.1))
-        # For each sample, the rounder less its component along the residual.
-        unit = (rounded / gauge).T
-        across = self.noise.rounder - unit[:, :, None] * (unit @ self.noise.rounder)[:, None, :]
-        root = np.empty((len(samples), len(self.frames), len(z)))
-        for j, span in enumerate(self._spans):
-            seen = (X * weights).T @ self._seen_axes[j]
-            root[:, :, span] = across[:, :, j, None] * seen[:, None, :]
-        hessian: Array = np.tensordot(root, root, axes=([0, 1], [0, 1]))
-        return hessian
 
     def cuts(self, trials: dict[int, Trial], widened: bool, most: int) -> dict[int, Rows]:
         trial, rate = trials[0], self.screening_rate(widened)
         points = np.atleast_2d(trial.x)
         found = []
         for z, theta in zip(points, self.theta(0, points), strict=True):
-            samples = largest(self.loads(theta, rate)[0], self.ceiling(trial.scale), most)
+            samples = self.most_loaded(
+                0, self.loads(theta, rate)[0], self.ceiling(trial.scale), most
+            )
             if len(samples):
                 found.append(self.rows(0, samples, z, widened))
         if not found:
@@ -98,11 +124,6 @@ class CoupledRegion(Region):
     def subset(self, part: int, samples: Array) -> Self:
         data = self.data.take(samples)
         return type(self)(data, self.noise, self.tolerance, self.stretch, self.magnitude)
-
-    @cached_property
-    def _spans(self) -> list[slice]:
-        ends = np.cumsum([axes.shape[1] for axes in self.axes]).tolist()
-        return [slice(*pair) for pair in zip([0, *ends], ends, strict=False)]
 
     @cached_property
     def _normals(self) -> Array:
@@ -117,13 +138,8 @@ class CoupledRegion(Region):
         sides = (noise.half_width / (limit - noise.centre) for limit in (noise.upper, noise.lower))
         return np.vstack([own, *map(np.diag, sides)])
 
-    def _moved(self, at_origin: Array, X: Array, z: Array) -> Array:
-        """Residuals at z, smooth in z as they would not be after rounding Θ."""
-        shifts = [
-            z[span] @ (axes.T @ X) for span, axes in zip(self._spans, self._seen_axes, strict=True)
-        ]
-        moved: Array = at_origin - np.array(shifts)
-        return moved
+    def _chunks(self) -> list[slice]:
+        return self.chunks(max(self.facets // 2, len(self.frames)))
 
     def _facet_loads(self, residuals: Array, margins: Array | None) -> Array:
         normals = self._normals[: -2 * len(residuals)] if margins is None else self._normals
@@ -137,24 +153,16 @@ class CoupledRegion(Region):
             loads -= np.abs(normals) @ margins
         return loads
 
-    def _rows(self, samples: Array, z: Array | None, widened: bool, facets: Array | None) -> Rows:
-        X, Y = self.X.take(samples, 1), self.Y.take(samples, 1)
-        at_origin = self.residuals(self.origin, _ALL, X, Y)
-        at_point = at_origin if z is None else self._moved(at_origin, X, z)
-        margins = self.margins(self.allowance_rate, _ALL, X, Y) if widened else None
-        if facets is None:
-            felt = margins if self.screening_rate(widened) else None
-            facets = self._facet_loads(at_point, felt).argmax(axis=0)
-        normals = self._normals[facets]
-        reach = np.ones(len(samples))
-        if margins is not None:
-            reach /= 1 + np.einsum("ij,ji->i", np.abs(normals), margins)
-        if isinstance(self.noise, Ellipsoid):
-            rounded = (self.noise.rounder @ at_point[:, facets == 0]).T
-            normals[facets == 0] = (
-                rounded / nonzero_or_one(norms(rounded))[:, None] @ self.noise.rounder
-            )
-        normals *= reach[:, None]
+    def _reach(self, samples: Array, normals: Array, widened: bool) -> Array:
+        if not widened:
+            return np.ones(len(samples))
+        margins = self.margins(self.allowance_rate, ALL, samples)
+        reach: Array = 1 / (1 + (np.abs(normals).T * margins).sum(axis=0))
+        return reach
+
+    def _planes(self, samples: Array, facets: Array, widened: bool) -> Rows:
+        reach = self._reach(samples, self._normals[facets], widened)
+        normals, X = self._normals[facets] * reach[:, None], self.X[:, samples]
         G = np.hstack([(X * -normals[:, j]).T @ axes for j, axes in enumerate(self._seen_axes)])
-        upper = 1 - np.einsum("ij,ji->i", normals, at_origin)
+        upper = 1 - np.einsum("ij,ji->i", normals, self.residuals(self.origin, ALL, samples))
         return Rows(G, np.full(len(G), -np.inf), upper, reach, samples * self.facets + facets)

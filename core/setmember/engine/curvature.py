@@ -32,11 +32,12 @@ def follow_curvature(
     assert isinstance(region, CoupledRegion)
     tangent = region.is_tangent(rows)
     samples = np.unique(rows.keys[tangent] // region.facets)
+    cones = region.cones(samples, widened)
     flat, kept = rows.take(~tangent), rows.take(np.zeros(len(tangent), dtype=bool))
     previous, moved = rows.take(tangent), np.inf
     for count in range(_MOST_STEPS):
         z = trial.x
-        fresh = region.tangents(samples, z, widened)
+        fresh = region.tangents(samples, cones, z)
         excess = fresh.at_scale(trial.scale).excess(z)
         inside = excess.max(initial=-np.inf) <= region.negligible / 2
         if trial.rows is None or trial.multipliers is None:
@@ -48,14 +49,16 @@ def follow_curvature(
             trial = step(previous.join(flat), None, None)
             continue
         # Earlier planes keep Newton's method from overshooting; near-copies only slow the solver.
-        binding = trial.rows.take(region.is_tangent(trial.rows) & (trial.multipliers > 0))
+        binds = region.is_tangent(trial.rows) & (trial.multipliers > 0)
+        binding = trial.rows.take(binds)
         if inside and (moved <= accuracy or (moved == np.inf and not len(binding.G))):
             break
         kept = kept.join(binding)
         kept = kept.take(np.unique(kept.G @ np.cos(np.arange(len(z))), return_index=True)[1])
         twins = fresh.G[np.searchsorted(samples, kept.keys // region.facets)]
         kept = kept.take(_cosines(kept.G, twins) < _SAME_PLANE)
-        bend = region.curvature(trial.rows, trial.multipliers, z)
+        owners = np.searchsorted(samples, binding.keys // region.facets)
+        bend = cones.curvature(np.bincount(owners, trial.multipliers[binds], len(samples)), z)
         trial = step(fresh.join(kept, flat), bend, z)
         moved = float(np.abs(fresh.G @ (trial.x - z)).max(initial=0.0))
     return trial

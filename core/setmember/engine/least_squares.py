@@ -9,7 +9,7 @@ from setmember.arrays import Array, nonzero_or_one, norms, read_only
 from setmember.engine.calls import Solver
 from setmember.engine.curvature import follow_curvature
 from setmember.engine.region import Region
-from setmember.engine.rows import FIXED, Rows, Trial
+from setmember.engine.rows import Rows, Trial
 from setmember.engine.working_set import Trials, Working, first_rows, settle
 from setmember.model.errors import BackendError
 
@@ -41,6 +41,11 @@ def least_squares(
         return trials
 
     return region.assemble(settle(region, rows_near_origin(region, widened), solve, widened))
+
+
+def unconstrained(region: Region) -> Array:
+    """Ordinary least squares, as accurate on hard data as the region's coordinates are."""
+    return np.concatenate([region.theta(part, _pull(region, part)) for part in region.parts])
 
 
 def rows_near_origin(region: Region, widened: bool) -> Working:
@@ -142,7 +147,7 @@ def _least_norm(region: Region, part: int, solver: Solver, rows: Rows, z: Array)
         return z
     units = np.where(free, size / units, 1.0)
     directions *= units / size
-    rows = rows.take((rows.keys == FIXED) & rows.G[:, free].any(axis=1))
+    rows = rows.take(rows.fixed & rows.G[:, free].any(axis=1))
     lengths = norms((rows.G * units)[:, free])
     lower, upper = rows.lower / lengths, rows.upper / lengths
     rows = rows._replace(G=rows.G * units / lengths[:, None], lower=lower, upper=upper)

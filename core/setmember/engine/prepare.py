@@ -9,6 +9,9 @@ from setmember.model.noise import NoiseSet
 from setmember.model.pairs import MOST_REGRESSORS
 from setmember.model.problem import ModeData
 
+TOLERANCE = 1e-8
+"""The default, as a share of W's width."""
+
 
 def prepare(data: ModeData, noise: NoiseSet, tolerance: float) -> Region:
     if isinstance(noise, Box):

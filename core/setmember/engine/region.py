@@ -4,21 +4,24 @@ A *part* is a set of outputs that must be solved together: each output by itself
 them otherwise. A sample's *load* is the factor on W that it needs, so members have loads <= 1.
 """
 
+import copy
 from abc import ABC, abstractmethod
 from functools import cached_property
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
 
 from setmember.arrays import Array, norms
 from setmember.engine import rounding
-from setmember.engine.rows import Rows, Trial, fixed_rows
+from setmember.engine.rows import Rows, Trial, fixed_rows, largest
 from setmember.engine.whitening import whiten
 from setmember.model.noise import NoiseSet
 from setmember.model.problem import ModeData
 
 CHUNK_ENTRIES = 1 << 15
 """Arrays of this size stay in cache between the steps of a pass over the data."""
+ALL = slice(None)
 _NEAR_OVERFLOW = 1e280
 _SHRINK = 2.0**-96
 
@@ -38,10 +41,11 @@ class Region(ABC):
         self.centre = noise.centre if any(noise.centre.tolist()) else None
         if data.huge and max(np.abs(data.X).max(), np.abs(data.Y).max()) > _NEAR_OVERFLOW:
             # Scaling everything by a power of two leaves Θ as it is, and room for sums.
-            data = data._replace(X=data.X * _SHRINK, Y=data.Y * _SHRINK)
+            widening = None if data.widening is None else data.widening * _SHRINK
+            data = data._replace(X=data.X * _SHRINK, Y=data.Y * _SHRINK, widening=widening)
             self.half = self.half * _SHRINK
             self.centre = None if self.centre is None else self.centre * _SHRINK
-        self.X, self.Y, self.prior = data.X, data.Y, data.prior
+        self.X, self.Y, self.prior, self.widening = data.X, data.Y, data.prior, data.widening
         regressors, self.count = len(self.X), len(self.X[0])
         self.origin, self.frames, self.magnitude, self._size = whiten(
             data, self.centre, self.half, magnitude
@@ -51,6 +55,10 @@ class Region(ABC):
         """Covers storing Θ in floats and computing its residuals."""
         self.negligible = min(tolerance, 1e-8) / 10
         """Loads that differ by less than this count as equal."""
+        self.needs_widening = self.widening is not None or (
+            self.allowance_rate * self._size > 1 and any(f.down_weighted for f in self.frames)
+        )
+        """Whether W alone is hopeless: rounding has swamped some sample, or Θ drifts."""
         self.axes = [frame.basis for frame in self.frames]
         """Per output, the directions of z; free directions count only where a prior limits them."""
         self._seen_axes = list(self.axes)
@@ -88,6 +96,21 @@ class Region(ABC):
         """The constraints of `samples`; where W has many facets, the one that binds most at z."""
 
     @abstractmethod
+    def every_row(self, part: int, samples: Array) -> Rows:
+        """All the linear constraints of `samples`, widened."""
+
+    @abstractmethod
+    def touching(self, part: int, middle: Array, reach: Array, scale: float) -> Array:
+        """Keys of the constraints that fail somewhere in the box |z − middle| <= reach."""
+
+    @abstractmethod
+    def keyed_rows(self, part: int, keys: Array) -> Rows: ...
+
+    @abstractmethod
+    def normals(self, keys: Array) -> Array:
+        """The facets of W, in half-widths, behind the upper limits of these rows."""
+
+    @abstractmethod
     def cuts(self, trials: dict[int, Trial], widened: bool, most: int) -> dict[int, Rows]:
         """For each part whose trial breaks constraints, about the worst `most` of them."""
 
@@ -115,13 +138,13 @@ class Region(ABC):
 
     def jacobian(self, part: int) -> Array:
         """The part's entries of Θ, row after row, are origin + jacobian @ z."""
-        regressors, first = len(self.X), 0
+        regressors = len(self.X)
         result = np.zeros((len(self.outputs(part)) * regressors, self.unknowns(part)))
-        for position, j in enumerate(self.outputs(part)):
-            last = first + self.axes[j].shape[1]
+        for position, (j, span) in enumerate(
+            zip(self.outputs(part), self.spans(part), strict=True)
+        ):
             block = self.half[j] * self.axes[j]
-            result[position * regressors : (position + 1) * regressors, first:last] = block
-            first = last
+            result[position * regressors : (position + 1) * regressors, span] = block
         return result
 
     def assemble(self, trials: dict[int, Trial]) -> Array:
@@ -137,11 +160,36 @@ class Region(ABC):
         lower, upper = (
             (limit - self.origin)[outputs].ravel() for limit in (self.prior.lower, self.prior.upper)
         )
-        lengths = norms(G) * max(self.count / len(self.X), 1.0) ** 0.5
+        lengths = norms(G) / self.typical_length
         used = (lengths > 0) & ((lower > -np.inf) | (upper < np.inf))
-        lower, upper = lower[used] / lengths[used], upper[used] / lengths[used]
+        lengths[~used] = 1.0
+        lower, upper = lower / lengths, upper / lengths
         inward = np.minimum(inset, (upper - lower) / 4)
-        return fixed_rows(G[used] / lengths[used, None], lower + inward, upper - inward)
+        return fixed_rows(G / lengths[:, None], lower + inward, upper - inward).take(used)
+
+    def radius_rows(self, part: int) -> Rows:
+        """A box that holds every member with room to spare, and keeps partial problems bounded."""
+        G = np.eye(self.unknowns(part))[~self.free(part)] * self.typical_length
+        limit = np.full(len(G), self.radius(part) * self.typical_length)
+        rows = fixed_rows(G, -limit, limit)
+        return rows._replace(keys=rows.keys - self.origin.size)
+
+    @property
+    def typical_length(self) -> float:
+        """Of a sample's row."""
+        return float(min(len(self.X) / self.count, 1.0) ** 0.5)
+
+    def with_all_axes(self) -> Self:
+        """A copy whose z also spans the directions that neither the data nor a prior limit."""
+        region = copy.copy(self)
+        region.axes, region._seen_axes = list(self.axes), list(self._seen_axes)
+        region._add_limited_null_axes(np.ones(self.origin.shape, dtype=bool))
+        return region
+
+    def spans(self, part: int) -> list[slice]:
+        """Where each of the part's outputs sits in z."""
+        ends = list(accumulate(self.axes[j].shape[1] for j in self.outputs(part)))
+        return [slice(*pair) for pair in zip([0, *ends], ends, strict=False)]
 
     def violation(self, theta: Array) -> float:
         """How far the worst residual is outside the widened W, as a share of W's width."""
@@ -157,11 +205,20 @@ class Region(ABC):
 
     def effective(self, rate: float) -> float:
         """`rate`, or zero if no sample would feel it."""
-        return rate if rate * self._size > self.negligible else 0.0
+        return rate if rate * self._size > self.negligible or self.widening is not None else 0.0
 
     def screening_rate(self, widened: bool) -> float:
-        """Half of the slack keeps rounding from posing as a broken constraint."""
-        return self.effective(self.slack_rate / 2 + (self.allowance_rate if widened else 0.0))
+        """A little of the slack keeps rounding from posing as a broken constraint."""
+        return self.effective(self.slack_rate / 16 + (self.allowance_rate if widened else 0.0))
+
+    def most_loaded(self, part: int, loads: Array, floor: float, most: int) -> Array:
+        """Up to `most` samples with loads above `floor`, ranked within their own widened W."""
+        if not self.needs_widening:
+            return largest(loads, floor, most)
+        samples, outputs = np.flatnonzero(loads > floor), self.outputs(part)
+        margins = self.margins(self.allowance_rate, slice(outputs.start, outputs.stop), samples)
+        ranks = (loads[samples] - max(floor, 1.0)) / (1 + margins.max(axis=0))
+        return samples[largest(ranks, -np.inf, most)]
 
     def ceiling(self, scale: float) -> float:
         """The load above which a sample breaks W at `scale`."""
@@ -170,23 +227,23 @@ class Region(ABC):
     @cached_property
     def largest_allowance(self) -> float:
         """As a share of W's width, over all samples and outputs."""
-        margins = (
-            self.margins(self.allowance_rate, slice(None), self.X[:, chunk], self.Y[:, chunk]).max()
-            for chunk in self.chunks(len(self.Y))
-        )
-        return float(max(margins)) / 2
+        chunks = self.chunks(len(self.Y))
+        return max(float(self.margins(self.allowance_rate, ALL, c).max()) for c in chunks) / 2
 
-    def margins(self, rate: float, outputs: slice | Array, X: Array, Y: Array) -> Array:
-        """Allowances in half-widths; `Y` holds the rows of `outputs`."""
+    def margins(self, rate: float, outputs: slice | Array, samples: slice | Array) -> Array:
+        """How far each sample may lie outside W, in half-widths."""
+        X, Y = self.X[:, samples], self.Y[:, samples][outputs]
         margins = rounding.allowance(rate, self.magnitude[outputs], X, Y)
+        if self.widening is not None:
+            margins += self.widening[:, samples][outputs]
         margins /= self.half[outputs, None]
         margins += rate
         return margins
 
-    def residuals(self, theta: Array, outputs: slice | Array, X: Array, Y: Array) -> Array:
-        """y − Θx about W's centre, in half-widths; `Y` holds the rows of `outputs`."""
-        residuals = theta @ X
-        np.subtract(Y, residuals, out=residuals)
+    def residuals(self, theta: Array, outputs: slice | Array, samples: slice | Array) -> Array:
+        """y − Θx about W's centre, in half-widths."""
+        residuals = theta @ self.X[:, samples]
+        np.subtract(self.Y[:, samples][outputs], residuals, out=residuals)
         if self.centre is not None:
             residuals -= self.centre[outputs, None]
         residuals /= self.half[outputs, None]

@@ -6,9 +6,6 @@ import numpy as np
 
 from setmember.arrays import Array
 
-FIXED = -1
-"""The key of a row that comes from no sample, such as a prior's."""
-
 
 class Rows(NamedTuple):
     """lower <= G z <= upper, in half-widths of W widened by the allowance."""
@@ -19,7 +16,11 @@ class Rows(NamedTuple):
     reach: Array
     """How far each limit moves when W's scale grows by one."""
     keys: Array
-    """sample · facets + facet, or FIXED."""
+    """sample · facets + facet; negative for a row that comes from no sample, such as a prior's."""
+
+    @property
+    def fixed(self) -> Array:
+        return self.keys < 0
 
     def take(self, chosen: Any) -> "Rows":
         return Rows(*(field[chosen] for field in self))
@@ -45,25 +46,30 @@ class Rows(NamedTuple):
         both = both.take(both.upper < np.inf)
         return both._replace(lower=np.full(len(both.G), -np.inf))
 
-    def bound(self, direction: Array, multipliers: Array, radius: float, free: Array) -> float:
-        """A proved upper bound on direction @ z over these rows and ‖z[~free]‖ <= radius.
+    def bounds(
+        self, directions: Array, active: Array, weights: Array, radius: float, free: Array
+    ) -> Array:
+        """Proved upper bounds on each direction @ z, over these rows and ‖z[~free]‖ <= radius.
 
-        Any multipliers give a valid bound, so the solver that found them need not be trusted.
+        `weights` has a row of multipliers for each direction, on the rows `active`. Any multipliers
+        give a valid bound, so the solver that found them need not be trusted.
         """
-        used = np.flatnonzero(multipliers)
-        weights, G = multipliers[used], self.G[used]
-        limits = np.where(weights > 0, self.upper[used], self.lower[used])
-        leftover = np.abs(direction - weights @ G)
-        terms = np.abs(direction) + np.abs(weights) @ np.abs(G)
-        if (leftover[free] > 1e-9 * terms.max(initial=0.0)).any():
-            return np.inf
-        rounding = 1e-15 * (np.abs(weights) @ (np.abs(limits) + 1))
-        value = weights @ limits + radius * np.linalg.norm(leftover[~free]) + rounding
-        return float(value) if value > -np.inf else np.inf
+        G, sizes = self.G[active], np.abs(weights)
+        limits = np.where(weights > 0, self.upper[active], self.lower[active])
+        limits[weights == 0] = 0.0
+        leftover = np.abs(directions - weights @ G)
+        values: Array = (weights * limits + 1e-15 * sizes * (np.abs(limits) + 1)).sum(axis=1)
+        values += radius * np.sqrt((leftover * leftover) @ ~free)
+        if free.any():
+            terms = np.abs(directions) + sizes @ np.abs(G)
+            noise = 1e-9 * terms + 1e-12 * terms.max(axis=1, keepdims=True)
+            values[(leftover > noise)[:, free].any(axis=1)] = np.inf
+        values[np.isnan(values)] = np.inf
+        return values
 
 
 def fixed_rows(G: Array, lower: Array, upper: Array) -> Rows:
-    return Rows(G, lower, upper, np.zeros(len(G)), np.full(len(G), FIXED))
+    return Rows(G, lower, upper, np.zeros(len(G)), -1 - np.arange(len(G)))
 
 
 class Trial(NamedTuple):

@@ -45,6 +45,14 @@ class SmallestScale(NamedTuple):
         """The factor on the user's W for each part."""
         return [self.trials[part].scale * self.stretch(part) for part in self.region.parts]
 
+    def setters(self, part: int) -> Array:
+        """The few samples that hold the scale up."""
+        rows, multipliers = self.trials[part][2:]
+        assert rows is not None
+        assert multipliers is not None
+        binding = (multipliers > 1e-9 * multipliers.max(initial=0.0)) & ~rows.fixed
+        return np.unique(rows.keys[binding] // self.region.facets)
+
     @property
     def theta(self) -> Array:
         return self.region.assemble(self.trials)

@@ -5,10 +5,9 @@ from typing import Self
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.engine.region import CHUNK_ENTRIES, Region
-from setmember.engine.rows import Rows, Trial, largest
+from setmember.engine.region import ALL, CHUNK_ENTRIES, Region
+from setmember.engine.rows import Rows, Trial
 from setmember.model.box import Box
-from setmember.model.prior import Prior
 
 
 class SplitRegion(Region):
@@ -29,7 +28,7 @@ class SplitRegion(Region):
         return row[..., None, :]
 
     def loads(self, theta: Array, rate: float) -> Array:
-        return self._loads(theta, slice(None), rate)
+        return self._loads(theta, ALL, rate)
 
     def rows(self, part: int, samples: Array, z: Array | None, widened: bool) -> Rows:
         X, y = self.X.take(samples, 1), self.Y[part].take(samples)
@@ -38,7 +37,7 @@ class SplitRegion(Region):
             middle -= self.centre[part]
         if widened:
             own = slice(part, part + 1)
-            reach = 1 / (1 + self.margins(self.allowance_rate, own, X, y)[0])
+            reach = 1 / (1 + self.margins(self.allowance_rate, own, samples)[0])
             X *= reach
             middle *= reach
         else:
@@ -47,11 +46,28 @@ class SplitRegion(Region):
         middle /= self.half[part]
         return Rows(X.T.dot(self._seen_axes[part]), middle - 1, middle + 1, reach, samples)
 
+    def every_row(self, part: int, samples: Array) -> Rows:
+        return self.rows(part, samples, None, True)
+
+    def keyed_rows(self, part: int, keys: Array) -> Rows:
+        return self.every_row(part, keys)
+
+    def normals(self, keys: Array) -> Array:
+        return np.full((len(keys), 1), -1.0)
+
+    def touching(self, part: int, middle: Array, reach: Array, scale: float) -> Array:
+        rate = self.effective(self.allowance_rate)
+        loads = self._loads(self.theta(part, middle), slice(part, part + 1), rate)[0]
+        axes = (self._seen_axes[part] * reach).T
+        for chunk in self.chunks(len(self.X)):
+            loads[chunk] += np.abs(axes @ self.X[:, chunk]).sum(axis=0)
+        return np.flatnonzero(~(loads < scale - self.negligible))
+
     def cuts(self, trials: dict[int, Trial], widened: bool, most: int) -> dict[int, Rows]:
         rate = self.screening_rate(widened)
         thetas = [self.theta(part, trial.x) for part, trial in trials.items()]
         if thetas[0].ndim == 2:
-            outputs = slice(None) if len(trials) == len(self.frames) else np.array(list(trials))
+            outputs = ALL if len(trials) == len(self.frames) else np.array(list(trials))
             loads = self._loads(np.concatenate(thetas), outputs, rate)
         else:
             loads = np.concatenate(
@@ -64,9 +80,8 @@ class SplitRegion(Region):
         worst = np.maximum.reduce(loads, 1).tolist()
         for position, (part, trial) in enumerate(trials.items()):
             if worst[position] > (ceiling := self.ceiling(trial.scale)):
-                found[part] = self.rows(
-                    part, largest(loads[position], ceiling, most), None, widened
-                )
+                samples = self.most_loaded(part, loads[position], ceiling, most)
+                found[part] = self.rows(part, samples, None, widened)
         return found
 
     def subset(self, part: int, samples: Array) -> Self:
@@ -78,10 +93,7 @@ class SplitRegion(Region):
 
     def _output(self, output: int, samples: Array | None) -> Self:
         own = slice(output, output + 1)
-        data = self.data._replace(
-            Y=self.data.Y[own],
-            prior=self.prior and Prior(self.prior.lower[own], self.prior.upper[own]),
-        )
+        data = self.data.of_outputs(own)
         return type(self)(
             data if samples is None else data.take(samples),
             Box(lower=self.noise.lower[own], upper=self.noise.upper[own]),
@@ -93,24 +105,24 @@ class SplitRegion(Region):
     def _loads(self, theta: Array, outputs: slice | Array, rate: float) -> Array:
         """A row for each output; several rows of `theta` for one output give their worst."""
         if len(theta) * self.count <= CHUNK_ENTRIES:
-            return self._chunk_loads(theta, outputs, rate, self.X, self.Y[outputs])
+            return self._chunk_loads(theta, outputs, rate, ALL)
         loads = np.empty((len(self.half[outputs]), self.count))
         for chunk in self.chunks(len(theta)):
-            X, Y = self.X[:, chunk], self.Y[outputs, chunk]
-            loads[:, chunk] = self._chunk_loads(theta, outputs, rate, X, Y)
+            loads[:, chunk] = self._chunk_loads(theta, outputs, rate, chunk)
         return loads
 
     def _chunk_loads(
-        self, theta: Array, outputs: slice | Array, rate: float, X: Array, Y: Array
+        self, theta: Array, outputs: slice | Array, rate: float, chunk: slice
     ) -> Array:
-        if len(theta) == len(Y):
-            loads = self.residuals(theta, outputs, X, Y)
+        if len(theta) == len(self.half[outputs]):
+            loads = self.residuals(theta, outputs, chunk)
             np.abs(loads, out=loads)
         else:
-            predicted = theta @ X
-            centred = Y if self.centre is None else Y - self.centre[outputs]
-            loads = np.maximum(predicted.max(axis=0) - centred, centred - predicted.min(axis=0))
+            predicted, y = theta @ self.X[:, chunk], self.Y[outputs, chunk]
+            if self.centre is not None:
+                y = y - self.centre[outputs]
+            loads = np.maximum(predicted.max(axis=0) - y, y - predicted.min(axis=0))
             loads /= self.half[outputs]
         if rate:
-            loads -= self.margins(rate, outputs, X, Y)
+            loads -= self.margins(rate, outputs, chunk)
         return loads

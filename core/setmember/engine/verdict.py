@@ -4,20 +4,22 @@ import numpy as np
 
 from setmember.arrays import Array
 from setmember.engine.region import Region
-from setmember.engine.rows import FIXED
 from setmember.engine.smallest_scale import SmallestScale, smallest_scale
 from setmember.model.errors import InconsistentData, Label
 
 
-def require_consistent(region: Region, label: Label) -> SmallestScale:
-    """Raises InconsistentData if that can be proved; a set that is only thin passes."""
+def require_consistent(region: Region, label: Label, inset: float = 0.0) -> SmallestScale:
+    """Raises InconsistentData if that can be proved; a set that is only thin passes.
+
+    The point returned keeps `inset` inside the prior.
+    """
     smallest = smallest_scale(region)
     scales = smallest.scales
     for part in sorted(region.parts, key=lambda part: -scales[part]):
         if _proves_empty(smallest, part):
             samples = region.data.user_rows(_conflict(smallest, part))
             raise InconsistentData(label, samples, max(scales))
-    return smallest
+    return smallest_scale(region, inset) if inset and region.prior else smallest
 
 
 def reachable_scales(smallest: SmallestScale) -> list[float]:
@@ -31,8 +33,14 @@ def _proves_empty(smallest: SmallestScale, part: int) -> bool:
     region, trial = smallest.region, smallest.trials[part]
     if smallest.scales[part] <= 1 or trial.rows is None or trial.multipliers is None:
         return False
-    rows, nothing = trial.rows.at_scale(1 / smallest.stretch(part)), np.zeros(len(trial.x))
-    return rows.bound(nothing, trial.multipliers, region.radius(part), region.free(part)) < 0
+    rows, active = (
+        trial.rows.at_scale(1 / smallest.stretch(part)),
+        np.flatnonzero(trial.multipliers),
+    )
+    nothing, weights = np.zeros((1, len(trial.x))), trial.multipliers[None, active]
+    return bool(
+        rows.bounds(nothing, active, weights, region.radius(part), region.free(part))[0] < 0
+    )
 
 
 def _conflict(smallest: SmallestScale, part: int) -> Array:
@@ -41,11 +49,7 @@ def _conflict(smallest: SmallestScale, part: int) -> Array:
     The multipliers can miss a sample whose share is below rounding, such as the late one that
     pins an exploding direction. So the choice is proved again by itself, and grown until it holds.
     """
-    region, trial = smallest.region, smallest.trials[part]
-    assert trial.rows is not None
-    assert trial.multipliers is not None
-    keys = trial.rows.keys[trial.multipliers > 1e-9 * trial.multipliers.max()]
-    samples = np.unique(keys[keys != FIXED] // region.facets)
+    region, samples = smallest.region, smallest.setters(part)
     most = region.unknowns(part) + 1
     for _ in range(3 * most + 10):
         alone = smallest_scale(region.subset(part, samples))

@@ -63,10 +63,7 @@ def whiten(
     frames: dict[int, Frame] = {}
     size = 0.0
     for outputs in patterns.values():
-        part = data._replace(
-            Y=data.Y if len(patterns) == 1 else data.Y[outputs],
-            prior=prior and Prior(prior.lower[outputs], prior.upper[outputs]),
-        )
+        part = data if len(patterns) == 1 else data.of_outputs(outputs)
         place = (part, None if centre is None else centre[outputs], half[outputs])
         given = None if magnitude is None else magnitude[outputs]
         free = ~known[outputs[0]]
@@ -80,6 +77,8 @@ def _by_cholesky(
     data: ModeData, centre: Array | None, half: Array, free: Array | None = None
 ) -> Whitening | None:
     """The quick way, for well-conditioned data whose rounding is far below W."""
+    if data.widening is not None:
+        return None
     X, Y = data.X, data.Y
     regressors, count = X.shape
     gram = X.dot(X.T)
@@ -133,6 +132,8 @@ def _by_qr(
     for j, (y, width) in enumerate(zip(Y, half, strict=True)):
         bound = None if given is None else given[j]
         margin = rate * np.abs(y) if bound is None else allowance(rate, bound, X, y)
+        extra = 0.0 if data.widening is None else data.widening[j]
+        margin += extra
         weights = _weights(margin, width)
         if bound is None and rank.weights is not None:
             weights = rank.weights if weights is None else np.minimum(weights, rank.weights)
@@ -146,13 +147,13 @@ def _by_qr(
             (origin[j],), level = _least_squares(X, y, middle, basis, Q, weights, origin[j : j + 1])
             scale = 1.0 if weights is None else weights
             if bound is None:
-                margin = allowance(rate, 2 * np.abs(origin[j]), X, y)
+                margin = allowance(rate, 2 * np.abs(origin[j]), X, y) + extra
             if given is None:
                 reach = norms(scale * (width + margin)) * (norms(basis) + norms(null))
                 least = _magnitude(prior, origin[j], reach)
                 bound = least if bound is None else np.minimum(bound, least)
             assert bound is not None
-            margin = allowance(rate, bound, X, y)
+            margin = allowance(rate, bound, X, y) + extra
             wanted = _weights(margin, width)
             if _about_equal(weights, wanted):
                 break

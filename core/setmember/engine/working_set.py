@@ -6,7 +6,7 @@ import numpy as np
 
 from setmember.arrays import Array
 from setmember.engine.region import Region
-from setmember.engine.rows import FIXED, Rows, Trial, largest
+from setmember.engine.rows import Rows, Trial, largest
 
 Working = dict[int, Rows]
 Trials = dict[int, Trial]
@@ -26,7 +26,8 @@ def refine(
         trials.update(solved)
         pending = {}
         for part, rows in cuts(solved).items():
-            new = ~(rows.keys[:, None] == working[part].keys).any(axis=1)
+            known = np.sort(working[part].keys)
+            new = known.take(known.searchsorted(rows.keys), mode="clip") != rows.keys
             if new.any():
                 pending[part] = working[part] = working[part].join(rows.take(new))
     return trials
@@ -39,6 +40,9 @@ def settle(
     if region.facets == 1 and region.count <= _FEW_SAMPLES:
         return solve(working)
     most = 50 + 4 * region.unknowns(next(iter(working)))
+    if region.screening_rate(widened):
+        # Rounding can make rows that are already there look broken; they must not crowd out others.
+        most += max(len(rows.G) for rows in working.values())
     return refine(working, solve, lambda trials: region.cuts(trials, widened, most))
 
 
@@ -48,22 +52,22 @@ def first_rows(
     widened: bool,
     *,
     floor: float = -np.inf,
-    near: Trials | None = None,
+    near: Array | None = None,
     inset: float = 0.0,
 ) -> Working:
     """The prior, and the samples with the largest loads above `floor` at `near` or the origin."""
     loads = None
     if region.count > _FEW_SAMPLES:
-        theta = region.origin if near is None else region.assemble(near)
+        theta = region.origin if near is None else near
         loads = region.loads(theta, region.screening_rate(widened))
     working = {}
     samples = np.arange(region.count if loads is None else 0)
     for part in region.parts:
         if loads is not None:
-            samples = largest(loads[part], floor, most)
+            samples = region.most_loaded(part, loads[part], floor, most)
             if not len(samples):
                 samples = loads[part].argmax(keepdims=True)
-        rows = region.rows(part, samples, None if near is None else near[part].x, widened)
+        rows = region.rows(part, samples, None, widened)
         prior = region.prior_rows(part, inset)
         working[part] = rows if prior is None else rows.join(prior)
     return working
@@ -75,7 +79,7 @@ def screened(rows: Rows, solve: Callable[[Rows], Array]) -> Array:
     most = 40 + 4 * unknowns
     if count <= max(_FEW_ROWS, 4 * most):
         return solve(rows)
-    fixed = rows.keys == FIXED
+    fixed = rows.fixed
     rows = rows._replace(keys=np.arange(count))
 
     def cuts(trials: Trials) -> Working:

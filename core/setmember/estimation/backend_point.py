@@ -1,8 +1,11 @@
 """One mode through one backend: solve, verify, and on failure find out whose fault it was."""
 
+from functools import partial
+
 from setmember.arrays import Array, read_only
 from setmember.backends.interface import Group, Solution
 from setmember.engine.calls import Solver
+from setmember.engine.custom_loss import Loss, minimise_loss
 from setmember.engine.least_squares import least_squares
 from setmember.engine.region import Region
 from setmember.engine.smallest_scale import feasible_point
@@ -12,15 +15,19 @@ from setmember.engine.whole_problem import solve_whole
 from setmember.model.errors import BackendError, Label, Unsupported
 
 
-def backend_point(region: Region, label: Label, solver: Solver, presolve: bool) -> Solution:
+def backend_point(
+    region: Region, label: Label, solver: Solver, presolve: bool, loss: Loss | None = None
+) -> Solution:
     backend = solver.backend
     source = f"Backend {backend.name!r}"
     prepared = presolve and backend.solve_qp is not None
     # The minimiser is sought within W itself unless rounding has swamped some sample.
-    widened = any(frame.down_weighted for frame in region.frames)
+    widened = region.needs_widening
+    minimises = prepared and backend.objective == "least-squares"
+    minimise = least_squares if loss is None else partial(minimise_loss, loss=loss)
     try:
-        if prepared and backend.objective == "least-squares":
-            found = Solution(least_squares(region, solver, widened), info=solver.info)
+        if minimises:
+            found = Solution(minimise(region, solver, widened=widened), info=solver.info)
         elif prepared:
             found = Solution(feasible_point(region, solver), info=solver.info)
         elif backend.solve_qp is not None:
@@ -37,9 +44,9 @@ def backend_point(region: Region, label: Label, solver: Solver, presolve: bool) 
         failure = error
     scales = reachable_scales(require_consistent(region, label))
     differs = max(scales) > 1 or (not widened and region.effective(region.allowance_rate))
-    if not (prepared and backend.objective == "least-squares" and differs):
+    if not (minimises and differs):
         raise failure
-    theta = verified(region, least_squares(region, solver, True, scales), source)
+    theta = verified(region, minimise(region, solver, widened=True, scales=scales), source)
     return Solution(theta, info=solver.info)
 
 

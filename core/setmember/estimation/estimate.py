@@ -6,19 +6,25 @@ from typing import Any
 import numpy as np
 
 from setmember.arrays import read_only
-from setmember.backends.interface import Backend
+from setmember.backends.interface import Backend, Solution
 from setmember.backends.registry import registry
 from setmember.engine.calls import Solver
-from setmember.engine.prepare import prepare
+from setmember.engine.custom_loss import Loss
+from setmember.engine.prepare import TOLERANCE, prepare
 from setmember.engine.smallest_scale import smallest_scale
+from setmember.engine.verify import verified
 from setmember.estimation.backend_point import backend_point
+from setmember.estimation.core_points import CORE_POINTS, POINTS
+from setmember.estimation.enclosure import check_enclosure
+from setmember.estimation.noise_bound import estimate_bound
+from setmember.estimation.noise_estimate import NoiseEstimate
 from setmember.estimation.results import Estimate, ModeEstimate
+from setmember.model.box import Box
 from setmember.model.checks import positive_number
-from setmember.model.errors import InconsistentData, InputError
-from setmember.model.noise import NoiseSet
-from setmember.model.problem import Problem
-
-TOLERANCE = 1e-8
+from setmember.model.errors import InconsistentData, InputError, Label, Unsupported
+from setmember.model.noise import Auto
+from setmember.model.problem import ModeData, Problem, require_problem
+from setmember.sets.support import Support
 
 
 @np.errstate(all="ignore")
@@ -30,28 +36,29 @@ def estimate(
     presolve: bool = True,
     tolerance: float = TOLERANCE,
     options: Mapping[str, Any] | None = None,
+    loss: Loss | None = None,
 ) -> Estimate:
     """For each mode, minimise Σ‖y − Θx‖² subject to y − Θx ∈ W for every sample.
 
-    The answer is verified on the data, to `tolerance` times W's width. Raises InconsistentData if
-    no Θ fits, and BackendError if the backend fails or its answer does not verify.
+    `point` chooses another member of the set, and `loss(residuals, theta)` another convex loss, as
+    a cvxpy expression for backend="cvxpy". The answer is verified on the data, to `tolerance`
+    times W's width. Raises InconsistentData if no Θ fits, and BackendError if the backend fails or
+    its answer does not verify.
     """
-    _require_problem(problem)
+    require_problem(problem)
     tolerance = positive_number(tolerance, "tolerance", below=1)
-    method, options = registry.backend(backend), dict(options or {})
+    method = registry.backend(backend)
+    if options is not None and not isinstance(options, Mapping):
+        raise InputError(f"options must be a dict of the backend's settings, not {options!r}.")
+    if point != "least-squares" or loss is not None:
+        _check_choice(method, point, presolve, loss)
     modes, conflicts = {}, []
     for label, data in problem.by_mode().items():
-        noise = problem.noise[label]
-        assert isinstance(noise, NoiseSet)
-        region = prepare(data, noise, tolerance)
+        solver = Solver(method, tolerance, dict(options or ()), {})
         try:
-            found = backend_point(region, label, Solver(method, tolerance, options, {}), presolve)
+            modes[label] = _estimate_mode(problem, label, data, solver, point, presolve, loss)
         except InconsistentData as conflict:
             conflicts.append(conflict)
-            continue
-        modes[label] = ModeEstimate(
-            label, read_only(found.theta), problem.layout, region, *found[1:]
-        )
     if conflicts:
         # The worst mode's scale is the one that would fit them all.
         raise max(conflicts, key=lambda conflict: conflict.scale) from None
@@ -61,19 +68,55 @@ def estimate(
 @np.errstate(all="ignore")
 def noise_scale(problem: Problem) -> float:
     """The smallest factor on W, about its centre, that explains the data of every mode."""
-    _require_problem(problem)
     scales = []
-    for label, data in problem.by_mode().items():
+    for label, data in require_problem(problem).by_mode().items():
         noise = problem.noise[label]
-        if not isinstance(noise, NoiseSet):
+        if isinstance(noise, Auto):
             raise InputError('noise_scale needs a given noise set to scale, not "auto".')
         scales += smallest_scale(prepare(data, noise, TOLERANCE)).scales
     return max(scales)
 
 
-def _require_problem(problem: Any) -> None:
-    if not isinstance(problem, Problem):
+def _estimate_mode(
+    problem: Problem,
+    label: Label,
+    data: ModeData,
+    solver: Solver,
+    point: str,
+    presolve: bool,
+    loss: Loss | None,
+) -> ModeEstimate:
+    noise, noise_estimate = problem.noise[label], None
+    if isinstance(noise, Auto):
+        bound = estimate_bound(data, noise, label)
+        region = prepare(data, Box(bound.bound), solver.tolerance)
+        noise_estimate = NoiseEstimate(bound, noise, region, problem.layout)
+    else:
+        region = prepare(data, noise, solver.tolerance)
+    if point in CORE_POINTS:
+        theta = CORE_POINTS[point](Support(region, label, None))
+        found = Solution(verified(region, theta, f"The search for the {point} point"))
+    else:
+        found = backend_point(region, label, solver, presolve, loss)
+    if solver.backend.objective == "enclosure":
+        check_enclosure(found, region, problem.layout, label, solver.backend.name)
+    theta, lower, upper, info = found
+    return ModeEstimate(
+        label, read_only(theta), problem.layout, region, lower, upper, info or {}, noise_estimate
+    )
+
+
+def _check_choice(backend: Backend, point: Any, presolve: bool, loss: Any) -> None:
+    if point not in POINTS:
+        raise InputError(f"There is no point {point!r}: choose from {', '.join(POINTS)}.")
+    if loss is None:
+        if not backend.promises_membership:
+            raise InputError(
+                f"Backend {backend.name!r} returns no member of the set, so it has no {point} point."
+            )
+    elif not callable(loss) or point != "least-squares" or not presolve:
         raise InputError(
-            f"problem must be a sm.Problem, not {type(problem).__name__}; "
-            "build one with Problem.from_pairs or Problem.from_trajectory."
+            "loss must be a function of the residuals and Θ, with point and presolve left alone."
         )
+    elif backend.solve_loss is None:
+        raise Unsupported(f"Backend {backend.name!r} takes no loss of your own; use 'cvxpy'.")

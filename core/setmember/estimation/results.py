@@ -9,10 +9,13 @@ import numpy as np
 
 from setmember.arrays import Array
 from setmember.engine.region import Region
+from setmember.estimation.noise_estimate import NoiseEstimate
+from setmember.estimation.validation import Validation, validate
 from setmember.model.errors import Label
 from setmember.model.layout import Layout
 from setmember.model.noise import NoiseSet
-from setmember.model.problem import Problem
+from setmember.model.problem import Problem, require_problem
+from setmember.sets.feasible_set import FeasibleSet
 
 
 @dataclass(eq=False, repr=False)
@@ -23,12 +26,21 @@ class ModeEstimate:
     theta: Array
     """d×p, read-only."""
     layout: Layout
-    _region: Region
+    region: Region
+    """The engine's form of this mode; not part of the public interface."""
     lower: Array | None = None
     upper: Array | None = None
     """An enclosure backend's limits on Θ, checked against the exact ones."""
     info: Mapping[str, Any] | None = None
     """Whatever the backend chose to report."""
+    noise_estimate: NoiseEstimate | None = None
+    """How the noise bound was found, if it was estimated."""
+
+    @cached_property
+    def set(self) -> FeasibleSet:
+        """Every Θ that explains this mode's samples."""
+        doubt = self.noise_estimate and self.noise_estimate.refutation
+        return FeasibleSet(self.region, self.layout, self.label, self.theta, doubt)
 
     @property
     def A(self) -> Array | None:
@@ -52,20 +64,30 @@ class ModeEstimate:
 
     @property
     def samples(self) -> int:
-        return self._region.count
+        return self.region.count
 
     @property
     def noise(self) -> NoiseSet:
-        return self._region.noise
+        return self.region.noise
 
     @property
     def noise_source(self) -> str:
-        return "given"
+        """ "given" or "estimated"."""
+        return "estimated" if self.noise_estimate else "given"
+
+    @property
+    def refutation(self) -> str | None:
+        """With an estimated bound: why the data contradict the model, if they do."""
+        return self.noise_estimate.refutation() if self.noise_estimate else None
+
+    @property
+    def refuted(self) -> bool:
+        return self.refutation is not None
 
     @property
     def rank(self) -> int:
         """The number of directions of a row of Θ that the data and known entries determine."""
-        return self.layout.regressors - max(len(frame.null.T) for frame in self._region.frames)
+        return self.layout.regressors - max(len(frame.null.T) for frame in self.region.frames)
 
     @property
     def determined(self) -> bool:
@@ -76,28 +98,28 @@ class ModeEstimate:
     def violation(self) -> float:
         """How far the worst residual lies outside W and the allowance, as a share of W's width."""
         with np.errstate(all="ignore"):
-            return self._region.violation(self.theta)
+            return self.region.violation(self.theta)
 
     @property
     def allowance(self) -> float:
         """The largest rounding allowance of any sample, as a share of W's width."""
-        return self._region.largest_allowance
+        return self.region.largest_allowance
 
     @property
     def allowance_used(self) -> bool:
         """Whether rounding widened W by more than the tolerance for some sample."""
-        region = self._region
+        region = self.region
         return bool(region.effective(region.allowance_rate)) and self.allowance > region.tolerance
 
     @property
     def down_weighted(self) -> int:
         """How many samples count less in the loss, because their allowance exceeds W."""
-        return max(frame.down_weighted for frame in self._region.frames)
+        return max(frame.down_weighted for frame in self.region.frames)
 
     @property
     def magnitude(self) -> Array:
         """M: the allowance covers the rounding of every Θ with |Θ| <= M."""
-        return self._region.magnitude.copy()
+        return self.region.magnitude.copy()
 
 
 @dataclass(eq=False, repr=False)
@@ -108,6 +130,10 @@ class Estimate(Mapping[Label, ModeEstimate]):
     backend: str
     point: str
     _modes: dict[Label, ModeEstimate]
+
+    def validate(self, other: Problem) -> Validation:
+        """Tries the fit, with its own noise sets, on fresh data."""
+        return validate(self, require_problem(other))
 
     def __getitem__(self, label: Label) -> ModeEstimate:
         try:

@@ -1,13 +1,15 @@
 """The analytic centre: the minimiser of a self-concordant barrier."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from setmember.arrays import Array, nonzero_or_one
+from setmember.arrays import Array
 
 Barrier = Callable[[Array], tuple[float, Array, Array] | None]
-"""Value, gradient and Hessian at a point; None outside the set."""
+"""At a point: the value, the gradient and any R whose R'R is the Hessian. None outside the set.
+
+A root keeps twice the digits, which a sliver of a set needs."""
 
 
 def linear_barrier(G: Array, limit: Array) -> Barrier:
@@ -18,7 +20,7 @@ def linear_barrier(G: Array, limit: Array) -> Barrier:
         if not (slack > 0).all():
             return None
         rows = G / slack[:, None]
-        return -float(np.log(slack).sum()), rows.sum(axis=0), rows.T @ rows
+        return -float(np.log(slack).sum()), rows.sum(axis=0), rows
 
     return barrier
 
@@ -32,8 +34,8 @@ def analytic_centre(barrier: Barrier, start: Array) -> tuple[Array, Array]:
     if state is None:
         raise ArithmeticError("the starting point is not inside the set")
     for _ in range(500):
-        value, gradient, hessian = state
-        axes = _inverse_root(hessian)
+        value, gradient, root = state
+        axes = np.linalg.inv(np.linalg.qr(root, mode="r"))
         slope = axes.T @ gradient
         decrement = float(slope @ slope)
         if decrement < 1e-20:
@@ -52,9 +54,17 @@ def analytic_centre(barrier: Barrier, start: Array) -> tuple[Array, Array]:
     return x, axes
 
 
-def _inverse_root(hessian: Array) -> Array:
-    scale = nonzero_or_one(np.sqrt(hessian.diagonal()))
-    values, vectors = np.linalg.eigh(hessian / np.outer(scale, scale))
-    values = np.maximum(values, 1e-16 * values.max(initial=0.0))
-    root: Array = (vectors / np.sqrt(values)) @ vectors.T / scale[:, None]
-    return root
+def sum_of_barriers(barriers: Callable[[], Iterable[Barrier]]) -> Barrier:
+    """The terms are made one at a time, so that they need not fit in memory together."""
+
+    def barrier(x: Array) -> tuple[float, Array, Array] | None:
+        value, gradient, root = 0.0, np.zeros(len(x)), np.empty((0, len(x)))
+        for term in barriers():
+            state = term(x)
+            if state is None:
+                return None
+            value, gradient = value + state[0], gradient + state[1]
+            root = np.asarray(np.linalg.qr(np.vstack([root, state[2]]), mode="r"))
+        return value, gradient, root
+
+    return barrier

@@ -75,6 +75,10 @@ class Unsupported(BackendError):
     """A backend cannot do this kind of problem. Backends raise it to say so."""
 
 
+class RefutedModelWarning(UserWarning):
+    """The set was queried although the data contradict the model behind it."""
+
+
 def rounded_up(value: float) -> str:
     """Five significant digits, never below `value`, so that a quoted bound really fits."""
     if not 0 < value < math.inf:

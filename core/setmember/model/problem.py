@@ -28,13 +28,24 @@ class ModeData(NamedTuple):
     """The user's row of each sample; None for 0, 1, 2, …"""
     huge: bool = True
     """False if squares of the data are known not to overflow."""
+    widening: Array | None = None
+    """d×n: how much further than W each sample may miss, as when Θ has drifted since."""
 
     def user_rows(self, samples: Array) -> list[int]:
         return list((samples if self.rows is None else self.rows[samples]).tolist())
 
     def take(self, samples: Array) -> "ModeData":
         rows = samples if self.rows is None else self.rows[samples]
-        return self._replace(X=self.X.take(samples, 1), Y=self.Y.take(samples, 1), rows=rows)
+        widening = None if self.widening is None else self.widening.take(samples, 1)
+        X, Y = self.X.take(samples, 1), self.Y.take(samples, 1)
+        return self._replace(X=X, Y=Y, rows=rows, widening=widening)
+
+    def of_outputs(self, outputs: slice | list[int]) -> "ModeData":
+        return self._replace(
+            Y=self.Y[outputs],
+            prior=self.prior and Prior(self.prior.lower[outputs], self.prior.upper[outputs]),
+            widening=None if self.widening is None else self.widening[outputs],
+        )
 
 
 @dataclass(eq=False, repr=False)
@@ -249,6 +260,15 @@ class Problem:
             f"<Problem: {len(self)} samples{gaps}, "
             f"Θ is {self.layout.outputs}×{self.layout.regressors}, modes {list(self.noise)}>"
         )
+
+
+def require_problem(problem: Any) -> Problem:
+    if not isinstance(problem, Problem):
+        raise InputError(
+            f"A sm.Problem is needed, not {type(problem).__name__}; "
+            "build one with Problem.from_pairs or Problem.from_trajectory."
+        )
+    return problem
 
 
 def _by_mode(

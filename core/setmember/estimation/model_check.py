@@ -1,0 +1,132 @@
+"""Tests a model against the data, because an estimated bound stretches to hide a wrong one."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from setmember.arrays import Array, nonzero_or_one, norms
+from setmember.engine.region import ALL, Region
+from setmember.estimation.noise_bound import estimate_bound, informative, samples_needed
+from setmember.model.layout import Layout
+from setmember.model.noise import Auto
+
+FALSE_ALARM_RATE = 0.01
+"""Shared among all the correlation tests of a mode."""
+_SAMPLES_PER_TERM = 5
+_EXPLOSIVE_GROWTH = 1e4
+
+
+class _Suspect(NamedTuple):
+    finding: str
+    causes: str
+    terms: Array
+    """n×k: what the residuals would follow if the suspicion were right."""
+
+
+def refutation(region: Region, layout: Layout, auto: Auto, smallest: Array) -> str | None:
+    """Why the data contradict the model, or None. `region` has the estimated bound."""
+    samples = np.flatnonzero(informative(region))
+    findings = [
+        *_correlations(region, layout, samples),
+        *_failed_halves(region, layout, auto, smallest, samples),
+    ]
+    return " ".join(["The data refute the model.", *findings]) if findings else None
+
+
+def _failed_halves(
+    region: Region, layout: Layout, auto: Auto, smallest: Array, samples: Array
+) -> Iterator[str]:
+    if len(samples) < 2 * samples_needed(layout.regressors):
+        return
+    halves = np.array_split(samples, 2)
+    for own, other, half in zip(("first", "second"), ("second", "first"), halves, strict=True):
+        short = estimate_bound(region.data.take(half), auto, 0).bound < smallest
+        if short.any():
+            yield (
+                f"For {_names(layout, short)}, the set fitted to the {own} half of the samples does "
+                f"not survive the {other}: likely an outlier, or a change in the system or its noise."
+            )
+            return
+
+
+def _correlations(region: Region, layout: Layout, samples: Array) -> Iterator[str]:
+    """Score tests that allow the noise's variance to change."""
+    from scipy.special import chdtrc
+
+    if len(samples) < samples_needed(layout.regressors) or _explodes(region):
+        return
+    Q = _orthonormal((region.X[:, samples]).T @ max((f.basis for f in region.frames), key=np.size))
+    residuals = region.residuals(region.origin, ALL, samples).T
+    residuals -= Q @ (Q.T @ residuals)
+    suspects = list(_suspects(region, layout, samples, Q, residuals))
+    level = FALSE_ALARM_RATE / (len(suspects) * layout.outputs)
+    for suspect in suspects:
+        terms = suspect.terms[:, : len(samples) // _SAMPLES_PER_TERM]
+        terms = terms / nonzero_or_one(norms(terms, axis=0))
+        terms = _orthonormal(terms - Q @ (Q.T @ terms))
+        if not terms.size:
+            continue
+        statistics = []
+        for residual in residuals.T:
+            scores = terms * residual[:, None]
+            total = scores.sum(axis=0)
+            statistics.append(total @ np.linalg.lstsq(scores.T @ scores, total, rcond=1e-12)[0])
+        failed = chdtrc(terms.shape[1], statistics) < level
+        if failed.any():
+            yield f"The residuals of {_names(layout, failed)} {suspect.finding}: {suspect.causes}."
+
+
+def _suspects(
+    region: Region, layout: Layout, samples: Array, Q: Array, residuals: Array
+) -> Iterator[_Suspect]:
+    rows = np.array(region.data.user_rows(samples))
+
+    def shifted(values: Array, steps: int) -> Array:
+        source = np.minimum(np.searchsorted(rows, rows - steps), len(rows) - 1)
+        present = rows[source] == rows - steps
+        moved: Array = np.where(present[:, None], values[source] - values.mean(axis=0), 0.0)
+        return moved
+
+    yield _Suspect(
+        "follow the residuals before them",
+        "likely noise on the measured state, or too few lags",
+        shifted(residuals, 1),
+    )
+    if layout.inputs:
+        inputs = region.X[layout.order : layout.regressors - layout.offset, samples].T
+        earlier = [shifted(inputs[:, -layout.inputs :], steps) for steps in (1, 2, 3)]
+        later = [shifted(inputs[:, : layout.inputs], -1)] if layout.delay else []
+        yield _Suspect(
+            "follow inputs that the model leaves out",
+            "likely a wrong delay, or too few input lags",
+            np.hstack([*later, *earlier]),
+        )
+    yield _Suspect(
+        "depend on the regressors differently early and late",
+        "likely a parameter that drifts or jumps",
+        Q * np.linspace(-1, 1, len(Q))[:, None],
+    )
+    yield _Suspect(
+        "have a constant or a curved part",
+        "likely a missing offset, or a nonlinear system",
+        np.column_stack([np.ones(len(Q)), Q * Q]),
+    )
+
+
+def _explodes(region: Region) -> bool:
+    """Least squares can be biased for ever on exploding data, and these tests with it."""
+    sizes = np.abs(region.Y)
+    early = sizes[:, : max(region.count // 20, 1)].max(axis=1) + region.half
+    return bool((sizes.max(axis=1) > _EXPLOSIVE_GROWTH * early).any())
+
+
+def _orthonormal(columns: Array) -> Array:
+    """A basis of the span of columns whose size was near one."""
+    vectors, values, _ = np.linalg.svd(columns, full_matrices=False)
+    return vectors[:, values > 1e-7]
+
+
+def _names(layout: Layout, flags: Array) -> str:
+    names = [layout.row_labels[j] for j in np.flatnonzero(flags)]
+    return ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")

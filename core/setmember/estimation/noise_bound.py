@@ -1,0 +1,83 @@
+"""Estimates an unknown noise bound: the smallest that fits, plus a margin."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from setmember.arrays import EPSILON, Array
+from setmember.engine.prepare import TOLERANCE, prepare
+from setmember.engine.region import ALL, Region
+from setmember.engine.smallest_scale import SmallestScale, smallest_scale
+from setmember.model.box import Box
+from setmember.model.errors import InputError, Label
+from setmember.model.noise import Auto
+from setmember.model.problem import ModeData
+
+TAIL = 16
+"""The margin is measured on this many residuals beyond those that a fit can place at will."""
+_MOST_RESCALINGS = 25
+
+
+class Bound(NamedTuple):
+    smallest: Array
+    bound: Array
+    minimax: SmallestScale
+
+
+def samples_needed(regressors: int) -> int:
+    return regressors + TAIL
+
+
+def estimate_bound(data: ModeData, auto: Auto, label: Label) -> Bound:
+    """s + margin · (s − r), with s the smallest bound and r the (p + 16)-th largest residual.
+
+    The gap from s to the true bound is of the order of the gaps between the largest residuals,
+    whatever the shape of the noise near its edge.
+    """
+    minimax = smallest_bounds(data)
+    region = minimax.region
+    smallest = np.array([trial.scale for trial in minimax.trials.values()])
+    loads = region.loads(minimax.theta, region.effective(region.allowance_rate))
+    margins = np.empty(len(smallest))
+    for j, frame in enumerate(region.frames):
+        needed = samples_needed(frame.basis.shape[1])
+        if region.count < needed:
+            raise InputError(
+                f"Mode {label!r} has too few samples to estimate a noise bound, {region.count} "
+                f"where {needed} are needed; state the bound instead."
+            )
+        tail = max(float(np.partition(loads[j], -needed)[-needed]), 0.0)
+        # Quantised residuals can tie, so the gap counts as at least half of a uniform noise's.
+        margins[j] = max(smallest[j] - tail, smallest[j] * TAIL / (2 * region.count))
+    unit = region.noise.half_width * (1.0 if region.stretch is None else region.stretch)
+    bound = np.maximum((smallest + auto.margin * margins) * unit, _floor(data))
+    return Bound(smallest * unit, bound, minimax)
+
+
+def smallest_bounds(data: ModeData) -> SmallestScale:
+    """The minimax fit of each output, in coordinates made for a box of about the right size."""
+    floor = _floor(data)
+    half = floor / (4 * EPSILON)
+    for _ in range(_MOST_RESCALINGS):
+        region = prepare(data, Box(half), TOLERANCE)
+        loads = region.loads(region.origin, region.effective(region.allowance_rate)).max(axis=1)
+        better = np.maximum(half * np.clip(loads, 1e-6, 1e300), floor)
+        if (np.abs(np.log(better / half)) < np.log(30)).all():
+            break
+        half = better
+    return smallest_scale(region)
+
+
+def informative(region: Region) -> Array:
+    """Flags the samples whose noise shows above their rounding."""
+    if not region.effective(region.allowance_rate):
+        return np.ones(region.count, dtype=bool)
+    flags: Array = region.margins(region.allowance_rate, ALL, ALL).max(axis=0) < 0.1
+    return flags
+
+
+def _floor(data: ModeData) -> Array:
+    """Per output, the rounding of its smaller values: noise cannot be seen below that."""
+    sizes = np.abs(data.Y[:, :: max(data.Y.shape[1] // 2000, 1)])
+    small = [np.quantile(row[row > 0], 0.02) if row.any() else 1.0 for row in sizes]
+    return np.maximum(4 * EPSILON * np.array(small), 1e-300)

@@ -1,0 +1,119 @@
+"""What is known about an estimated noise bound."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from setmember.arrays import Array
+from setmember.engine.region import Region
+from setmember.engine.rows import largest
+from setmember.engine.smallest_scale import SmallestScale
+from setmember.estimation.model_check import refutation
+from setmember.estimation.noise_bound import Bound, samples_needed, smallest_bounds
+from setmember.model.layout import Layout
+from setmember.model.noise import Auto
+from setmember.model.problem import ModeData
+
+# Dropping one, two or three rows "shrinks the bound a lot" if it leaves at most this share.
+_MUCH_SMALLER = (0.75, 0.65, 0.58)
+_SUSPECTS = 3
+
+
+class Outliers(NamedTuple):
+    """A few rows on which an output's bound rests."""
+
+    output: int
+    rows: list[int]
+    """The user's rows, to pass to `Problem.without`."""
+    smallest: float
+    """The smallest bound that fits without them."""
+
+
+@dataclass(eq=False, repr=False)
+class NoiseEstimate:
+    _found: Bound
+    _auto: Auto
+    _region: Region
+    _layout: Layout
+
+    @property
+    def smallest(self) -> Array:
+        """Per output, the smallest bound that fits the data."""
+        return self._found.smallest.copy()
+
+    @property
+    def bound(self) -> Array:
+        """Per output, the bound in use: the smallest plus the margin."""
+        return self._found.bound.copy()
+
+    @property
+    def setters(self) -> list[list[int]]:
+        """Per output, the user's rows of the few samples that set the smallest bound."""
+        minimax = self._found.minimax
+        return [self._region.data.user_rows(minimax.setters(j)) for j in minimax.trials]
+
+    @cached_property
+    def outliers(self) -> list[Outliers]:
+        """For each output whose bound would shrink a lot without up to three rows, those rows."""
+        with np.errstate(all="ignore"):
+            found = (self._outliers(j) for j in self._found.minimax.trials)
+            return [each for each in found if each is not None]
+
+    @np.errstate(all="ignore")
+    def refutation(self) -> str | None:
+        """Which of the model's checks fail, and the likely causes; None if all pass."""
+        if "_refutation" not in vars(self):
+            self._refutation = refutation(self._region, self._layout, self._auto, self.smallest)
+        return self._refutation
+
+    def _outliers(self, output: int) -> Outliers | None:
+        whole = self._region.data.of_outputs(slice(output, output + 1))
+        regressors, reads = self._layout.regressors, self._layout.reads
+        if self._region.count < 2 * samples_needed(regressors):
+            return None
+        # The search runs on the samples with large residuals, and its result is confirmed on all.
+        minimax, most = self._found.minimax, 100 + 20 * regressors
+        loads = (
+            minimax.region.loads(theta, minimax.region.screening_rate(True))[output]
+            for theta in (minimax.theta, minimax.region.origin)
+        )
+        at_minimax, at_origin = loads
+        near = np.union1d(largest(at_minimax, -np.inf, most), largest(at_origin, -np.inf, most))
+        pool, size = (
+            whole.take(near),
+            dict(zip(whole.user_rows(near), at_origin[near], strict=True)),
+        )
+        dropped: list[int] = []
+        fit = smallest_bounds(pool)
+        for share in _MUCH_SMALLER:
+            setters = fit.region.data.user_rows(fit.setters(0))
+            suspects = sorted(setters, key=lambda row: -size[row])[:_SUSPECTS]
+            rows = [row + step for row in suspects for step in reversed(reads[-2:])]
+            tries = {row: smallest_bounds(_without(pool, [*dropped, row], reads)) for row in rows}
+            if not tries:
+                return None
+            row, fit = min(tries.items(), key=lambda item: _bound(item[1]))
+            dropped.append(row)
+            limit = share * self._found.smallest[output]
+            if _bound(fit) < limit:
+                confirmed = _bound(smallest_bounds(_without(whole, dropped, reads)))
+                if confirmed < limit:
+                    return Outliers(output, sorted(dropped), confirmed)
+        return None
+
+    def __repr__(self) -> str:
+        return (
+            f"<NoiseEstimate: bound {self.bound}, where the smallest that fits is {self.smallest}>"
+        )
+
+
+def _without(data: ModeData, rows: list[int], reads: list[int]) -> ModeData:
+    samples = np.arange(data.X.shape[1])
+    readers = np.subtract.outer(rows, reads)
+    return data.take(samples[~np.isin(data.user_rows(samples), readers)])
+
+
+def _bound(minimax: SmallestScale) -> float:
+    return minimax.scales[0] * float(minimax.region.noise.half_width[0])

@@ -1,0 +1,87 @@
+"""How a fit does on data that it has not seen."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from setmember.arrays import Array, norms
+from setmember.engine.least_squares import unconstrained
+from setmember.engine.prepare import prepare
+from setmember.engine.verdict import require_consistent
+from setmember.model.errors import InconsistentData, InputError, Label
+from setmember.model.problem import ModeData, Problem
+from setmember.sets.feasible_set import FeasibleSet
+
+if TYPE_CHECKING:
+    from setmember.estimation.results import ModeEstimate
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    samples: int
+    violating_rows: list[int]
+    """The rows of the other problem whose y lies outside the prediction band."""
+    survives: bool
+    """Whether some Θ explains both the old samples and the new, within the fit's W."""
+    rmse: Array
+    """Per output, of the fit's Θ."""
+    ols_rmse: Array
+    """The same for ordinary least squares on the old samples."""
+    modes: "dict[Label, Validation]" = field(default_factory=dict, repr=False)
+
+    @property
+    def coverage(self) -> float:
+        """The share of samples inside the prediction band."""
+        return 1 - len(self.violating_rows) / self.samples
+
+
+@np.errstate(all="ignore")
+def validate(fit: "Mapping[Label, ModeEstimate]", other: Problem) -> Validation:
+    modes = {}
+    for label, data in other.by_mode().items():
+        if label not in fit:
+            raise InputError(f"The other data have a mode {label!r}, but the fit has {list(fit)}.")
+        fit[label].layout.require_same(other.layout, "The other problem")
+        modes[label] = _validate_mode(fit[label], data)
+    each = list(modes.values())
+    shares = np.sqrt([[mode.samples / len(other)] for mode in each])
+    return Validation(
+        len(other),
+        sorted(row for mode in each for row in mode.violating_rows),
+        all(mode.survives for mode in each),
+        norms(shares * [mode.rmse for mode in each], axis=0),
+        norms(shares * [mode.ols_rmse for mode in each], axis=0),
+        modes,
+    )
+
+
+def _validate_mode(mode: "ModeEstimate", new: ModeData) -> Validation:
+    region, noise, count = mode.region, mode.noise, new.X.shape[1]
+    residuals = new.Y - mode.theta @ new.X
+    # What a member explains is inside the band, so only the rest need linear programs.
+    unexplained = (residuals < noise.lower[:, None]) | (residuals > noise.upper[:, None])
+    member = mode.violation <= region.tolerance
+    doubtful = np.flatnonzero(np.any(unexplained, axis=0) | (not member))
+    feasible = FeasibleSet(region, mode.layout, mode.label, mode.theta)
+    lower, upper = feasible.predict(new.X[:, doubtful].T)
+    y, room = new.Y[:, doubtful].T, region.tolerance * (noise.upper - noise.lower)
+    outside = doubtful[((y < lower - room) | (y > upper + room)).any(axis=1)]
+    old = region.data
+    both = ModeData(
+        np.hstack([old.X, new.X]),
+        np.hstack([old.Y, new.Y]),
+        old.prior,
+        max(old.precision, new.precision),
+    )
+    try:
+        require_consistent(prepare(both, noise, region.tolerance), mode.label)
+        survives = True
+    except InconsistentData:
+        survives = False
+    ols = unconstrained(
+        region if old.prior is None else prepare(old._replace(prior=None), noise, region.tolerance)
+    )
+    rmse, ols_rmse = norms(np.array([residuals, new.Y - ols @ new.X])) / np.sqrt(count)
+    return Validation(count, new.user_rows(outside), survives, rmse, ols_rmse)
