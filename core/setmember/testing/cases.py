@@ -1,0 +1,118 @@
+"""The solvable problems of the suite. Each is built only when its check runs."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from setmember.arrays import Array
+from setmember.model.box import Box
+from setmember.model.ellipsoid import Ellipsoid
+from setmember.model.paper import A2
+from setmember.model.polytope import Polytope
+from setmember.model.problem import Problem
+from setmember.model.simulation import simulate
+from setmember.testing.planted import Planted, plant
+
+
+class Case(NamedTuple):
+    name: str
+    situation: str
+    """Ends the sentence that states the rule."""
+    build: Callable[[], Planted | Problem]
+    """A bare Problem has no known minimiser, so only membership is checked."""
+
+
+def _box() -> Planted:
+    return plant(Box([1, 0.5]), 40, 3)
+
+
+def _polytope() -> Polytope:
+    return Polytope([[1, 0], [0, 1], [-1, 0.3], [0.5, -1], [1, 1]], [1, 1, 0.8, 1.2, 1.5])
+
+
+def _in_units(x_unit: float, y_unit: float) -> Planted:
+    X, Y, noise, theta, _ = _box()
+    return Planted(X * x_unit, Y * y_unit, noise.scaled(y_unit), theta * y_unit / x_unit)
+
+
+def _literal(X: Any, Y: Any, bound: float, theta: Any) -> Planted:
+    table = np.reshape(X, (len(X), -1)).astype(float)
+    return Planted(table, np.reshape(Y, (-1, 1)), Box([bound]), np.array(theta, float, ndmin=2))
+
+
+def _doubling() -> Planted:
+    states = simulate([[2]], Box(1), 25, initial=[1])[:, 0]
+    x, y = states[:-1], states[1:]
+    # With one unknown the set is an interval, and the minimiser is its point nearest to OLS.
+    lower, upper = np.sort([(y - 1) / x, (y + 1) / x], axis=0)
+    return _literal(x, y, 1, np.clip(x @ y / (x @ x), lower.max(), upper.min()))
+
+
+def _exploding(steps: int, kind: Any = float) -> Problem:
+    states: Array = simulate(A2, Box(1), steps).astype(kind)
+    return Problem.from_trajectory(states, Box(1))
+
+
+ORDINARY = (
+    Case("one-output", "with one output", lambda: plant(Box([1]), 20, 2)),
+    Case("box", "with a bound for each output", _box),
+    Case(
+        "asymmetric-box",
+        "when W is not centred on zero",
+        lambda: plant(Box(lower=[-1, 0.2], upper=[2, 1]), 40, 3),
+    ),
+    Case("polytope", "when W is a general polytope", lambda: plant(_polytope(), 40, 3)),
+    Case(
+        "ellipsoid",
+        "when W is an ellipsoid",
+        lambda: plant(Ellipsoid([[1, 0.4], [0.4, 0.5]]), 40, 3),
+    ),
+)
+CASES = (
+    *ORDINARY,
+    Case(
+        "prior",
+        "with a known entry, a sign and ranges",
+        lambda: plant(Box([1, 0.5]), 40, 3, prior=True),
+    ),
+    Case(
+        "polytope-prior",
+        "with a polytope and a prior",
+        lambda: plant(_polytope(), 40, 3, prior=True),
+    ),
+    Case("many-samples", "with 3,000 samples", lambda: plant(Box([1, 2]), 3000, 4)),
+    Case("many-regressors", "with 20 regressors", lambda: plant(Box([1]), 200, 20)),
+    Case("loose-bound", "when no constraint binds", lambda: _literal([1, 2], [1, 3], 1e6, 1.4)),
+    Case("small-units", "when all data are near 1e-9", lambda: _in_units(1e-9, 1e-9)),
+    Case("large-units", "when all data are near 1e9", lambda: _in_units(1e9, 1e9)),
+    Case(
+        "mixed-units",
+        "when regressors range from 1e-9 to 1e9",
+        lambda: _box().mixed(np.diag([1e-9, 1, 1e9])),
+    ),
+    Case(
+        "tiny-row",
+        "when one sample is 1e15 times smaller than the rest",
+        lambda: _literal([1, 1, 1, 1, 1e-15], [0, 0, 0, 1.5, 0.5], 1, 0.5),
+    ),
+    Case(
+        "collinear",
+        "when regressors are dependent",
+        lambda: _box().mixed(np.array([[1, 0, 0, 1], [0, 1, 0, -2], [0, 0, 1, 0]])),
+    ),
+    Case(
+        "one-sample",
+        "with fewer samples than regressors",
+        lambda: _literal([[3, 4]], [25], 1, [3, 4]),
+    ),
+    Case(
+        "one-point",
+        "when the set is a single point, and empty by rounding",
+        lambda: _literal([1, 1, 3], [1.1, -0.9, 0.3], 1, 0.1),
+    ),
+    Case("doubling", "on a state that doubles for 25 steps", _doubling),
+    Case("exploding", "on the paper's A₂ after 200 steps", lambda: _exploding(200)),
+    Case("beyond-rounding", "when the data's rounding exceeds W", lambda: _exploding(1000)),
+    Case("float32", "on exploding data in single precision", lambda: _exploding(200, np.float32)),
+)
