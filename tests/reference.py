@@ -7,6 +7,7 @@ import pytest
 from scipy.optimize import linprog
 
 import setmember as sm
+from setmember.model.paper import A3, A4, MODES
 
 EPSILON = float(np.finfo(float).eps)
 
@@ -186,15 +187,30 @@ def in_units(noise, units):
     return sm.Box(lower=noise.lower * units, upper=noise.upper * units)
 
 
-def explode(matrices, limit=1e300, seed=0, noise=None, switching=False):
-    """States and modes of a run that stops just before some |x| passes `limit`."""
+def jordan(value, size):
+    return value * np.eye(size) + np.eye(size, k=1)
+
+
+UNSTABLE = {
+    "A3": [A3],
+    "A4": [A4],
+    "diagonal": [np.diag([2, 0.5])],
+    "jordan-2": [jordan(1.1, 2)],
+    "jordan-4": [jordan(-1.5, 4)],
+    "spiral": [np.array([[1.0, -1], [1, 1]])],
+    "switching": MODES,
+}
+
+
+def explode(matrices, limit=1e300, seed=0, noise=None):
+    """States and modes of a randomly switched run, up to the last |x| within `limit`."""
     rng, matrices = np.random.default_rng(seed), np.array(matrices, ndmin=3)
     size = matrices.shape[-1]
     noise = (noise or sm.Box(1)).sized(size)
     states, modes = [np.zeros(size)], []
     while True:
         for w in noise.sample(500, rng):
-            mode = int(rng.integers(len(matrices))) if switching else 0
+            mode = int(rng.integers(len(matrices)))
             following = matrices[mode] @ states[-1] + w
             if np.abs(following).max() > limit:
                 return np.array(states), np.array(modes)

@@ -5,25 +5,19 @@ import pytest
 from numpy.testing import assert_allclose
 
 import setmember as sm
-from reference import EPSILON, allowance_rate, explode, fitted, random_noise, refusal, violation
-from setmember.model.paper import A2, A3, A4, MODES
+from reference import (
+    EPSILON,
+    UNSTABLE,
+    allowance_rate,
+    explode,
+    fitted,
+    random_noise,
+    refusal,
+    violation,
+)
+from setmember.model.paper import A2, A3, MODES
 
 W = sm.Box(1)
-
-
-def jordan(value, size):
-    return value * np.eye(size) + np.eye(size, k=1)
-
-
-SYSTEMS = {
-    "A3": [A3],
-    "A4": [A4],
-    "diagonal": [np.diag([2, 0.5])],
-    "jordan-2": [jordan(1.1, 2)],
-    "jordan-4": [jordan(-1.5, 4)],
-    "spiral": [np.array([[1.0, -1], [1, 1]])],
-    "switching": MODES,
-}
 
 
 @pytest.mark.parametrize("steps", [50, 100, 200, 300, 400, 1000, 5000])
@@ -40,15 +34,15 @@ def test_the_papers_a2_is_identified_where_ols_is_not(member_backend, steps):
         assert np.median(ols_errors) > 0.2
 
 
-@pytest.mark.parametrize("system", SYSTEMS)
+@pytest.mark.parametrize("system", UNSTABLE)
 @pytest.mark.parametrize("seed", range(2))
 def test_states_may_reach_1e300(member_backend, system, seed):
-    states, modes = explode(SYSTEMS[system], seed=seed, switching=True)
+    states, modes = explode(UNSTABLE[system], seed=seed)
     assert np.abs(states).max() > 1e299
     problem = sm.Problem.from_trajectory(states, W, modes=modes)
     for label, mode in fitted(problem, member_backend).items():
         X, Y = problem.X[modes == label], problem.Y[modes == label]
-        assert violation(X, Y, W, SYSTEMS[system][label], mode.magnitude) <= 0, "the truth is lost"
+        assert violation(X, Y, W, UNSTABLE[system][label], mode.magnitude) <= 0, "the truth is lost"
         assert mode.determined
         assert mode.allowance_used
         assert mode.down_weighted > 0
@@ -58,7 +52,7 @@ def test_states_may_reach_1e300(member_backend, system, seed):
 @pytest.mark.parametrize("system", ["diagonal", "jordan-2"])
 def test_any_noise_set_survives_an_explosion(member_backend, kind, system):
     noise = random_noise(kind, 2, np.random.default_rng(1))
-    states, _ = explode(SYSTEMS[system], seed=1, noise=noise)
+    states, _ = explode(UNSTABLE[system], seed=1, noise=noise)
     assert fitted(sm.Problem.from_trajectory(states, noise), member_backend)[0].determined
 
 
@@ -100,13 +94,11 @@ def test_a_stable_system_does_not_use_the_allowance():
     assert 0 < mode.allowance < 1e-11
 
 
-@pytest.mark.parametrize("system", [*SYSTEMS, "A2", "dense-10"])
+@pytest.mark.parametrize("system", [*UNSTABLE, "A2", "dense-10"])
 @pytest.mark.parametrize("seed", range(3))
 def test_the_allowance_stays_under_its_cap(system, seed):
     dense = np.random.default_rng(seed).normal(size=(10, 10)) / 2
-    states, modes = explode(
-        {**SYSTEMS, "A2": [A2], "dense-10": [dense]}[system], 1e100, seed, switching=True
-    )
+    states, modes = explode({**UNSTABLE, "A2": [A2], "dense-10": [dense]}[system], 1e100, seed)
     problem = sm.Problem.from_trajectory(states, W, modes=modes)
     for label, mode in fitted(problem).items():
         X, Y = np.abs(problem.X[modes == label]), np.abs(problem.Y[modes == label])

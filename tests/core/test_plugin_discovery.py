@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import sys
-from types import SimpleNamespace
+from types import ModuleType
 
 import pytest
 
@@ -97,7 +97,9 @@ def test_the_built_in_backends_declare_their_objectives():
 
 def plugin(name, value=0.0):
     backend = sm.Backend(name, lambda group: [[value]], "feasibility")
-    return SimpleNamespace(__name__="notebook", setmember_backends=sm.hookimpl(lambda: [backend]))
+    module = ModuleType("notebook")
+    module.setmember_backends = sm.hookimpl(lambda: [backend])
+    return module
 
 
 def test_registering_again_replaces_and_unregistering_removes():
