@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint asv
 
 demo: .venv/installed
 	mkdir -p demo
 	$(BIN)/setmember simulate --out demo/switched.csv
 	$(BIN)/setmember fit demo/switched.csv --mode mode --noise 1
+	$(BIN)/setmember bench --suite smoke --out demo/smoke
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto
@@ -15,6 +16,13 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Checks that every asv benchmark and every backend runs, at the smallest size. It measures nothing.
+asv: .venv/installed-dev
+	$(BIN)/asv machine --yes > /dev/null
+	$(BIN)/asv check --python=same
+	$(BIN)/asv run --python=same --quick --show-stderr \
+		--bench 'time_.*, 100, 4\)' --bench '(daqp|obe)., 100, 4\)'
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

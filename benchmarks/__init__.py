@@ -1,0 +1,1 @@
+"""Benchmarks for asv. It ignores the folders here, which hold scripts and no __init__.py."""
