@@ -4,7 +4,7 @@ from typing import Any
 
 import setmember as sm
 
-_INFEASIBLE = -1
+_INFEASIBLE, _CYCLING = -1, -2
 # The defaults accept a violation of 1e-6 and drop short rows.
 _SETTINGS = {"primal_tol": 1e-11, "zero_tol": 1e-30, "iter_limit": 100_000, "fval_bound": 1e300}
 
@@ -12,7 +12,11 @@ _SETTINGS = {"primal_tol": 1e-11, "zero_tol": 1e-30, "iter_limit": 100_000, "fva
 def solve_qp(qp: sm.QP) -> Any:
     import daqp
 
-    x, _, flag, _ = daqp.solve(qp.P, qp.q, qp.G, qp.upper, qp.lower, **{**_SETTINGS, **qp.options})
+    problem = (qp.P, qp.q, qp.G, qp.upper, qp.lower)
+    x, _, flag, _ = daqp.solve(*problem, **{**_SETTINGS, **qp.options})
+    if flag in (_INFEASIBLE, _CYCLING):
+        # It may have taken nearly parallel rows for dependent ones.
+        x, _, flag, _ = daqp.solve(*problem, **{**_SETTINGS, "sing_tol": 1e-16, **qp.options})
     if flag == _INFEASIBLE:
         return None
     if flag < 0:

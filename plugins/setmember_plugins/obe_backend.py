@@ -45,7 +45,7 @@ def solve(group: sm.Group) -> sm.Solution | None:
 
 
 def _ellipsoid(Q: Any, targets: Any, bounds: Any) -> tuple[Any, Any] | None:
-    """c and P of an ellipsoid (z − c)'P⁻¹(z − c) <= 1 that holds all z with |target − q z| <= bound."""
+    """c and P of (z − c)'P⁻¹(z − c) <= 1, which holds every z with |target − q z| <= bound."""
     size = Q.shape[1]
     # Q is orthonormal and the targets are its residuals, so this ball holds every such z.
     centre, shape = np.zeros(size), np.eye(size) * (bounds @ bounds)

@@ -15,6 +15,7 @@ def tolerances(qp: sm.QP) -> dict[str, Any]:
         "eps_abs": qp.tolerance / 100,
         "eps_rel": 1e-14,
         "eps_prim_inf": 1e-9,
+        "eps_dual_inf": 1e-14,
         "max_iter": 20_000,
     }
 

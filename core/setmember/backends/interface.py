@@ -73,6 +73,8 @@ class Backend:
                 f"Backend {self.name!r} has the objective {self.objective!r}; "
                 f"choose from {', '.join(get_args(Objective))}."
             )
+        if isinstance(self.libraries, str):
+            raise InputError(f"Backend {self.name!r} needs a tuple of names for its libraries.")
         if not callable(self.solve or self.solve_qp):
             raise InputError(f"Backend {self.name!r} needs a function to solve with.")
         if self.solve_qp and self.objective not in ("least-squares", "feasibility"):

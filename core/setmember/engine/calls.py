@@ -83,7 +83,7 @@ class Solver(NamedTuple):
         try:
             values = np.array(answer).astype(float, casting="same_kind", copy=False)
         except (TypeError, ValueError):
-            fault = f"{answer!r:.80} in place of an array"
+            fault = f"a {type(answer).__name__} that is not an array of real numbers"
         else:
             if values.shape != shape:
                 fault = f"shape {values.shape} in place of {shape}"

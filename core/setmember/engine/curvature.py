@@ -60,7 +60,7 @@ def follow_curvature(
         owners = np.searchsorted(samples, binding.keys // region.facets)
         bend = cones.curvature(np.bincount(owners, trial.multipliers[binds], len(samples)), z)
         trial = step(fresh.join(kept, flat), bend, z)
-        moved = float(np.abs(fresh.G @ (trial.x - z)).max(initial=0.0))
+        moved = float(np.abs(np.vstack([fresh.G, flat.G]) @ (trial.x - z)).max(initial=0.0))
     return trial
 
 

@@ -1,16 +1,17 @@
 """The minimiser of (4), by a QP backend on the working set."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
-from setmember.arrays import Array, nonzero_or_one, norms, read_only
+from setmember.arrays import Array, norms, read_only
 from setmember.engine.calls import Solver
 from setmember.engine.curvature import follow_curvature
 from setmember.engine.region import Region
 from setmember.engine.rows import Rows, Trial
 from setmember.engine.working_set import Trials, Working, first_rows, settle
+from setmember.geometry.programs import nearest_point, quadratic_program
 from setmember.model.errors import BackendError
 
 PRIOR_INSET = 3e-10
@@ -21,26 +22,40 @@ _RESOLVED_WEIGHT = 1e-3
 _SCREEN_DEPTH = 1.6
 
 
+Quadratic = tuple[Array, Array]
+"""P and q of a loss in z."""
+
+
 def least_squares(
-    region: Region, solver: Solver, widened: bool, scales: list[float] | None = None
+    region: Region,
+    solver: Solver,
+    widened: bool,
+    scales: list[float] | None = None,
+    losses: list[Quadratic] | None = None,
+    working: Working | None = None,
 ) -> Array:
-    """`scales` relaxes W per part, for a set too thin for a solver to hit."""
+    """`scales` relaxes W per part, for a set too thin for a solver to hit.
+
+    An online estimator, whose region holds only some samples, gives the `losses` of all, and
+    keeps its `working` set from call to call.
+    """
     plain = region.facets == 1 and region.prior is None
 
     def solve(working: Working) -> Trials:
         trials = {}
         for part, rows in working.items():
             scale = scales[part] if scales else 1.0
+            loss = losses[part] if losses else _own_loss(region, part)
             if plain:
-                identity, zeros = _identity(rows.G.shape[1])
-                q = zeros if region.centre is None else -_pull(region, part)
-                z = solver.on_rows(identity, q, rows.at_scale(scale), may_be_distant=False)
+                z = solver.on_rows(*loss, rows.at_scale(scale), may_be_distant=False)
             else:
-                z = _in_stages(region, part, rows, solver, widened, scale)
+                z = _in_stages(region, part, rows, solver, widened, scale, loss)
             trials[part] = Trial(z, scale)
         return trials
 
-    return region.assemble(settle(region, rows_near_origin(region, widened), solve, widened))
+    return region.assemble(
+        settle(region, working or rows_near_origin(region, widened), solve, widened)
+    )
 
 
 def unconstrained(region: Region) -> Array:
@@ -59,6 +74,11 @@ def _identity(size: int) -> tuple[Array, Array]:
     return read_only(np.eye(size)), read_only(np.zeros(size))
 
 
+def _own_loss(region: Region, part: int) -> Quadratic:
+    identity, zeros = _identity(region.unknowns(part))
+    return identity, zeros if region.centre is None else -_pull(region, part)
+
+
 def _pull(region: Region, part: int) -> Array:
     """Where the loss is least: it is not centred on W, as the origin is."""
     pieces = []
@@ -71,47 +91,50 @@ def _pull(region: Region, part: int) -> Array:
 
 
 def _in_stages(
-    region: Region, part: int, rows: Rows, solver: Solver, widened: bool, scale: float
+    region: Region,
+    part: int,
+    rows: Rows,
+    solver: Solver,
+    widened: bool,
+    scale: float,
+    loss: Quadratic,
 ) -> Array:
     """No solver resolves weights of 1 and 1e-30 at once, so lighter terms wait for their turn."""
-    free, pull = region.free(part), _pull(region, part)
-    outputs = region.outputs(part)
+    free, outputs = region.free(part), region.outputs(part)
     sizes = np.repeat(region.half[outputs], [region.axes[j].shape[1] for j in outputs])
-    z = np.zeros(len(free))
-    for stage, (moving, weights) in enumerate(_stages(np.where(free, 0.0, sizes))):
-        held = z
-
-        def step(
-            rows: Rows,
-            bend: Array | None,
-            anchor: Array | None,
-            stage: int = stage,
-            moving: Array = moving,
-            weights: Array = weights,
-            held: Array = held,
-        ) -> Trial:
-            P, q = np.diag(weights), -weights * pull
-            if bend is not None and anchor is not None:
-                P, q = P + bend, q - bend @ anchor
-            rows = rows.at_scale(scale)
-            x = (
-                _solve_some(solver, P, q, rows, moving, held)
-                if stage
-                else solver.on_rows(P, q, rows)
-            )
-            if not region.curved:
-                return Trial(x, scale)
-            return Trial(x, scale, rows, _multipliers(rows, x, P @ x + q, moving))
-
+    z = None
+    for moving, weights in _stages(np.where(free, 0.0, sizes)):
+        weighted = (weights[:, None] * loss[0], weights * loss[1])
+        step = partial(_step, solver, weighted, scale, moving, z, region.curved)
         try:
             z = follow_curvature(region, rows, step, widened, accuracy=1e-6).x
         except BackendError:
             # Later stages often have one point left, which the stage before has found.
-            if not stage:
+            if z is None:
                 raise
-    if free.any():
-        z = _least_norm(region, part, solver, rows, z)
-    return z
+    assert z is not None
+    return _least_norm(region, part, rows, z) if free.any() else z
+
+
+def _step(
+    solver: Solver,
+    loss: Quadratic,
+    scale: float,
+    moving: Array,
+    held: Array | None,
+    curved: bool,
+    rows: Rows,
+    bend: Array | None,
+    anchor: Array | None,
+) -> Trial:
+    P, q = loss if bend is None or anchor is None else (loss[0] + bend, loss[1] - bend @ anchor)
+    scaled = rows.at_scale(scale)
+    x = (
+        solver.on_rows(P, q, scaled)
+        if held is None
+        else _solve_some(solver, P, q, scaled, moving, held)
+    )
+    return Trial(x, scale, rows, _multipliers(scaled, x, P @ x + q, moving) if curved else None)
 
 
 def _stages(sizes: Array) -> Iterator[tuple[Array, Array]]:
@@ -137,22 +160,48 @@ def _solve_some(solver: Solver, P: Array, q: Array, rows: Rows, moving: Array, z
     return held
 
 
-def _least_norm(region: Region, part: int, solver: Solver, rows: Rows, z: Array) -> Array:
+def _least_norm(region: Region, part: int, rows: Rows, z: Array) -> Array:
     """Among the minimisers, which differ along free directions only, the smallest Θ."""
-    free = region.free(part)
-    directions = region.jacobian(part) * free
-    units = nonzero_or_one(norms(directions, axis=0))
-    size = float(np.abs(z * units)[free].max())
-    if size == 0:
-        return z
-    units = np.where(free, size / units, 1.0)
-    directions *= units / size
-    rows = rows.take(rows.fixed & rows.G[:, free].any(axis=1))
-    lengths = norms((rows.G * units)[:, free])
-    lower, upper = rows.lower / lengths, rows.upper / lengths
-    rows = rows._replace(G=rows.G * units / lengths[:, None], lower=lower, upper=upper)
-    P = directions.T @ directions
-    return _solve_some(solver, P, np.zeros(len(z)), rows, free, z / units) * units
+    z, free, regressors = z.copy(), region.free(part), len(region.X)
+    jacobian, thetas = region.jacobian(part), region.theta(part, z)
+    for position, (span, theta) in enumerate(zip(region.spans(part), thetas, strict=True)):
+        own = span.start + np.flatnonzero(free[span])
+        limits = rows.take(rows.G[:, own].any(axis=1))
+        if not (len(own) and theta.any()):
+            continue
+        values = limits.G @ z
+        G = limits.G[:, own]
+        lower, upper = np.minimum(limits.lower - values, 0), np.maximum(limits.upper - values, 0)
+        # The norm is in the user's units, which can be far from those of z.
+        directions = jacobian[position * regressors : (position + 1) * regressors, own]
+        units = norms(theta) / norms(directions, axis=0)
+        directions = directions * (units / norms(theta))
+        lengths = norms(G * units)
+        step = quadratic_program(
+            directions.T @ directions + 1e-10 * np.eye(len(own)),
+            theta / norms(theta) @ directions,
+            G * units / lengths[:, None],
+            lower / lengths - 1e-14,
+            upper / lengths + 1e-14,
+        )
+        if step is None:
+            raise BackendError("The least-norm Θ within the prior could not be found.")
+        z[own] += _back_inside(step * units, G, lower, upper)
+    return z
+
+
+def _back_inside(step: Array, G: Array, lower: Array, upper: Array) -> Array:
+    """Undoes errors that were small in the user's units, and are not in those of z."""
+    for _ in range(4):
+        values = G @ step
+        gap = float(np.maximum(values - upper, lower - values).max(initial=0.0))
+        if gap <= PRIOR_INSET / 10 + 1e-15 * np.abs(values).max(initial=0.0):
+            break
+        change = nearest_point(0 * step, G, (lower - values) / gap, (upper - values) / gap)
+        if change is None:
+            break
+        step = step + gap * change
+    return step
 
 
 def _multipliers(rows: Rows, x: Array, gradient: Array, moving: Array) -> Array:

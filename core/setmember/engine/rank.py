@@ -45,9 +45,9 @@ def find_rank(X: Array, Y: Array, precision: float) -> Rank:
         span = _Span(balanced[independent], strict)
         for column in doubtful:
             found = span.express(balanced[column])
-            if found is None and span.nearly_holds(balanced[column], lenient, Y, weights):
+            if found is None and span.nearly_holds(balanced[column], lenient, Y):
                 found = span.sparse_fit(balanced[column])
-            if found is not None:
+            if found is not None and not span.shows_in(balanced[column], found, Y, weights):
                 combinations[column] = found * units[column] / units[independent]
         doubtful = [column for column in doubtful if column not in combinations]
         if doubtful:
@@ -135,19 +135,24 @@ class _Span:
             fit[used], fit[~used] = _Span(self._columns[used], self._rate)._fit(column), 0.0
         return fit
 
-    def nearly_holds(self, column: Array, rate: float, Y: Array, weights: Array | None) -> bool:
-        """Whether what `column` adds to the span is tiny, and the outputs show no sign of it."""
+    def nearly_holds(self, column: Array, rate: float, Y: Array) -> bool:
+        """Whether what `column` adds to the span is tiny, and far below the noise."""
         fit = self.sparse_fit(column)
-        extra, size = column - fit @ self._columns, self._size(fit, column)
-        if (np.abs(extra) > rate * (size + np.median(size))).any():
+        size = self._size(fit, column)
+        share = (np.abs(column - fit @ self._columns) / (size + np.median(size) + 5e-324)).max()
+        return bool(share <= rate and share * np.abs(Y).max() <= 1e-3)
+
+    def shows_in(self, column: Array, fit: Array, Y: Array, weights: Array | None) -> bool:
+        """Whether the outputs follow what `column` adds, in which case it is real however small."""
+        if len(self._columns) == len(column):
             return False
-        if (np.abs(extra) / (size + np.median(size) + 5e-324)).max() * np.abs(Y).max() > 1e-3:
-            return False
+        extra = column - fit @ self._columns
+        extra -= self._Q @ (extra @ self._Q)
         outputs = Y if weights is None else Y * weights
         residuals = outputs - outputs @ self._Q @ self._Q.T
-        spread = np.maximum(norms(residuals) / np.sqrt(len(column)), 1.0)
-        explained = np.abs(residuals @ extra)
-        return bool((explained <= _VISIBLE_SIGMAS * spread * norms(extra)).all())
+        noise = (norms(residuals) + 8 * self._rate * norms(outputs)) / np.sqrt(len(column))
+        explained = np.abs(residuals @ (extra / (norms(extra) or 1.0)))
+        return bool((explained > _VISIBLE_SIGMAS * np.maximum(noise, 1.0)).any())
 
     def _fit(self, column: Array) -> Array:
         fit = np.zeros(len(self._columns))

@@ -222,7 +222,7 @@ class Region(ABC):
 
     def ceiling(self, scale: float) -> float:
         """The load above which a sample breaks W at `scale`."""
-        return scale * (1 + 2 * self.negligible)
+        return scale * (1 + self.negligible)
 
     @cached_property
     def largest_allowance(self) -> float:

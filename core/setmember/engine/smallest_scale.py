@@ -5,11 +5,12 @@ certificates of inconsistency.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
-from setmember.arrays import Array
+from setmember.arrays import Array, nonzero_or_one, norms
 from setmember.engine.calls import Solver
 from setmember.engine.curvature import follow_curvature
 from setmember.engine.least_squares import PRIOR_INSET
@@ -44,6 +45,18 @@ class SmallestScale(NamedTuple):
     def scales(self) -> list[float]:
         """The factor on the user's W for each part."""
         return [self.trials[part].scale * self.stretch(part) for part in self.region.parts]
+
+    def points_in(self, region: Region) -> Trials:
+        """The trials in the coordinates of the region that was asked about."""
+        if region is self.region:
+            return self.trials
+        change, points = self.theta - region.origin, {}
+        for part in region.parts:
+            jacobian = region.jacobian(part)
+            units = nonzero_or_one(norms(jacobian))
+            target = change[region.outputs(part)].ravel() / units
+            points[part] = Trial(np.linalg.lstsq(jacobian / units[:, None], target, rcond=0.0)[0])
+        return points
 
     def setters(self, part: int) -> Array:
         """The few samples that hold the scale up."""
@@ -80,6 +93,15 @@ def smallest_scale(region: Region, inset: float = 0.0) -> SmallestScale:
     raise BackendError("The smallest scale of W could not be found: its linear program failed.")
 
 
+def fitting_scale(smallest: SmallestScale) -> float:
+    """The factor to quote. It leans on no allowance if it can, since that changes with W."""
+    region = smallest.region
+    if region.effective(region.allowance_rate) and not region.needs_widening:
+        with suppress(_OutOfRange):
+            smallest = SmallestScale(region, _minimise(region, _core_program, 0.0, widened=False))
+    return max(smallest.scales)
+
+
 def feasible_point(region: Region, solver: Solver) -> Array:
     """The member that needs the smallest scale, as found by a feasibility backend."""
 
@@ -101,7 +123,11 @@ def _core_program(rows: Rows, bend: Array | None, start: Array) -> tuple[Array, 
 
 
 def _minimise(
-    region: Region, program: _Program, inset: float, with_allowance: bool = False
+    region: Region,
+    program: _Program,
+    inset: float,
+    with_allowance: bool = False,
+    widened: bool = True,
 ) -> Trials:
     """`with_allowance` shrinks the allowance along with W, which keeps swamped samples from
     leaving the program flat; the scale is then good only for telling whether it is below one."""
@@ -115,14 +141,17 @@ def _minimise(
         trials = {}
         for part, rows in working.items():
             try:
-                trials[part] = follow_curvature(region, rows, step, True, accuracy=1e-9)
+                trials[part] = follow_curvature(region, rows, step, widened, accuracy=1e-9)
+                if region.curved and (last := trials[part]).rows is not None:
+                    # A Newton step's multipliers are not exact enough for a certificate.
+                    trials[part] = step(last.rows, None, None)._replace(x=last.x, scale=last.scale)
             except ArithmeticError:
                 raise _OutOfRange(part) from None
         return trials
 
     unknowns = region.unknowns(0)
     most = min(int(2 * (len(region.X) * region.count) ** 0.5), 100 * unknowns) + 4 * unknowns + 2
-    return settle(region, first_rows(region, most, True, inset=inset), solve, True)
+    return settle(region, first_rows(region, most, widened, inset=inset), solve, widened)
 
 
 def _solve_lifted(rows: Rows, program: _Program, bend: Array | None, anchor: Array | None) -> Trial:

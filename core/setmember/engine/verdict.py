@@ -4,7 +4,7 @@ import numpy as np
 
 from setmember.arrays import Array
 from setmember.engine.region import Region
-from setmember.engine.smallest_scale import SmallestScale, smallest_scale
+from setmember.engine.smallest_scale import SmallestScale, fitting_scale, smallest_scale
 from setmember.model.errors import InconsistentData, Label
 
 
@@ -18,23 +18,25 @@ def require_consistent(region: Region, label: Label, inset: float = 0.0) -> Smal
     for part in sorted(region.parts, key=lambda part: -scales[part]):
         if _proves_empty(smallest, part):
             samples = region.data.user_rows(_conflict(smallest, part))
-            raise InconsistentData(label, samples, max(scales))
+            raise InconsistentData(label, samples, fitting_scale(smallest))
     return smallest_scale(region, inset) if inset and region.prior else smallest
 
 
 def reachable_scales(smallest: SmallestScale) -> list[float]:
     """Per part, a scale of W at which the set has an interior, well within the tolerance."""
-    room = 4 * smallest.region.negligible
+    room = 3 * smallest.region.negligible
     return [max(1.0, scale + room) for scale in smallest.scales]
 
 
 def _proves_empty(smallest: SmallestScale, part: int) -> bool:
     """Farkas: the multipliers bound 0 @ z by a negative number on the user's W."""
     region, trial = smallest.region, smallest.trials[part]
-    if smallest.scales[part] <= 1 or trial.rows is None or trial.multipliers is None:
+    # A set that is empty by less than solvers can tell counts as thin, whichever of them is used.
+    scale = 1 + 2 * region.negligible
+    if smallest.scales[part] <= scale or trial.rows is None or trial.multipliers is None:
         return False
     rows, active = (
-        trial.rows.at_scale(1 / smallest.stretch(part)),
+        trial.rows.at_scale(scale / smallest.stretch(part)),
         np.flatnonzero(trial.multipliers),
     )
     nothing, weights = np.zeros((1, len(trial.x))), trial.multipliers[None, active]

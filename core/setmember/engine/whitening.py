@@ -11,6 +11,7 @@ import numpy as np
 from setmember.arrays import Array, nonzero_or_one, norms
 from setmember.engine.rank import Rank, find_rank, inverse_triangle
 from setmember.engine.rounding import allowance, allowance_rate
+from setmember.geometry.programs import nearest_point
 from setmember.model.errors import InputError
 from setmember.model.prior import Prior
 from setmember.model.problem import ModeData
@@ -145,6 +146,8 @@ def _by_qr(
             basis, null, Q = unweighted if weights is None else _whitened(X, rank, weights)  # type: ignore[misc]
             middle = None if centre is None else centre[j : j + 1]
             (origin[j],), level = _least_squares(X, y, middle, basis, Q, weights, origin[j : j + 1])
+            if prior is not None and null.size:
+                origin[j] = _towards_prior(origin[j], width * basis, width * null, prior)
             scale = 1.0 if weights is None else weights
             if bound is None:
                 margin = allowance(rate, 2 * np.abs(origin[j]), X, y) + extra
@@ -220,6 +223,24 @@ def _least_squares(
     if centre is None:
         return origin, None
     return origin, Q.sum(axis=1) if weights is None else Q @ weights
+
+
+def _towards_prior(origin: Array, basis: Array, null: Array, prior: Prior) -> Array:
+    """Slides along the free directions to the prior, which may be 1e9 units of z away."""
+    axes = np.hstack([1e-4 * basis, null])
+    lengths = norms(axes)
+    moved = lengths > 0
+    G = axes[moved] / lengths[moved, None]
+    for _ in range(3):
+        lower, upper = (
+            (limit - origin)[moved] / lengths[moved] for limit in (prior.lower, prior.upper)
+        )
+        gap = max(lower.max(), -upper.min())
+        step = nearest_point(np.zeros(len(G.T)), G, lower / gap, upper / gap) if gap > 0 else None
+        if step is None:
+            break
+        origin = origin + null @ (gap * step[len(basis.T) :])
+    return origin
 
 
 def _known_entries(data: ModeData, free: Array | None) -> Array:

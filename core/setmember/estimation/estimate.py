@@ -11,7 +11,7 @@ from setmember.backends.registry import registry
 from setmember.engine.calls import Solver
 from setmember.engine.custom_loss import Loss
 from setmember.engine.prepare import TOLERANCE, prepare
-from setmember.engine.smallest_scale import smallest_scale
+from setmember.engine.smallest_scale import fitting_scale, smallest_scale
 from setmember.engine.verify import verified
 from setmember.estimation.backend_point import backend_point
 from setmember.estimation.core_points import CORE_POINTS, POINTS
@@ -50,6 +50,8 @@ def estimate(
     method = registry.backend(backend)
     if options is not None and not isinstance(options, Mapping):
         raise InputError(f"options must be a dict of the backend's settings, not {options!r}.")
+    if not isinstance(presolve, bool | np.bool_):
+        raise InputError(f"presolve must be True or False, not {presolve!r}.")
     if point != "least-squares" or loss is not None:
         _check_choice(method, point, presolve, loss)
     modes, conflicts = {}, []
@@ -73,7 +75,7 @@ def noise_scale(problem: Problem) -> float:
         noise = problem.noise[label]
         if isinstance(noise, Auto):
             raise InputError('noise_scale needs a given noise set to scale, not "auto".')
-        scales += smallest_scale(prepare(data, noise, TOLERANCE)).scales
+        scales.append(fitting_scale(smallest_scale(prepare(data, noise, TOLERANCE))))
     return max(scales)
 
 
@@ -112,7 +114,7 @@ def _check_choice(backend: Backend, point: Any, presolve: bool, loss: Any) -> No
     if loss is None:
         if not backend.promises_membership:
             raise InputError(
-                f"Backend {backend.name!r} returns no member of the set, so it has no {point} point."
+                f"Backend {backend.name!r} returns no member, so it has no {point} point."
             )
     elif not callable(loss) or point != "least-squares" or not presolve:
         raise InputError(

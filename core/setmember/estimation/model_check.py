@@ -44,8 +44,9 @@ def _failed_halves(
         short = estimate_bound(region.data.take(half), auto, 0).bound < smallest
         if short.any():
             yield (
-                f"For {_names(layout, short)}, the set fitted to the {own} half of the samples does "
-                f"not survive the {other}: likely an outlier, or a change in the system or its noise."
+                f"For {_names(layout, short)}, the set fitted to the {own} half of the samples "
+                f"does not survive the {other}: likely an outlier, or a change in the system "
+                "or its noise."
             )
             return
 

@@ -3,7 +3,7 @@
 Callers scale their rows so that limits are of order one, and check what comes back.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import daqp
 import numpy as np
@@ -14,9 +14,16 @@ from setmember.arrays import Array
 _SETTINGS = {"primal_tol": 1e-11, "zero_tol": 1e-30, "iter_limit": 100_000, "fval_bound": 1e300}
 # A projected step is this many times the size of the feasible region: long enough to reach a
 # vertex at once, short enough to leave thirteen digits.
-_STRIDE = 1e3
+# Where DAQP then takes nearly parallel rows for dependent ones, it gets gentler terms.
+_ATTEMPTS: list[tuple[float, dict[str, float]]] = [
+    (1e3, {}),
+    (1e3, {"sing_tol": 1e-15}),
+    (10.0, {"sing_tol": 1e-13, "primal_tol": 1e-10}),
+    (1.0, {"sing_tol": 1e-18, "primal_tol": 1e-9}),
+]
 _FLAT_SLOPE = 1e-13
-_MOST_STEPS = 40
+_MOST_STEPS = 5
+_BOOSTS = (1e2, 1e4, 1e4, 1e6, 1e6, 1e8, 1e4, 1e6, 1e8)
 
 
 class Optimum(NamedTuple):
@@ -27,8 +34,11 @@ class Optimum(NamedTuple):
 
 def quadratic_program(P: Array, q: Array, G: Array, lower: Array, upper: Array) -> Array | None:
     """The minimiser of x'Px/2 + q'x over lower <= G x <= upper, or None if none was found."""
-    x, _, flag, _ = daqp.solve(P.copy(), q.copy(), G, upper, lower, **_SETTINGS)
-    return x if flag == 1 else None
+    for _, settings in _ATTEMPTS:
+        x, _, flag, _ = daqp.solve(P.copy(), q.copy(), G, upper, lower, **_SETTINGS | settings)
+        if flag == 1:
+            return np.asarray(x)
+    return None
 
 
 def nearest_point(target: Array, G: Array, lower: Array, upper: Array) -> Array | None:
@@ -45,44 +55,69 @@ class LinearProgram:
 
     def __init__(self, G: Array, lower: Array, upper: Array, bend: Array | None = None) -> None:
         """With `bend`, `maximise` is one Newton step: it subtracts (x − start)' bend (…)/2."""
-        self._G, self._lower, self._upper, self._bent = G, lower, upper, bend is not None
-        longest = float(np.einsum("ij,ij->i", G, G).max(initial=0.0)) ** 0.5
-        self._stride = _STRIDE / (longest or 1.0)
-        self._metric = np.eye(G.shape[1])
-        if bend is not None:
-            self._metric += self._stride * bend
-        self._model = daqp.Model()
-        self._model.settings = _SETTINGS
-        flag, _ = self._model.setup(self._metric, np.zeros(G.shape[1]), G, upper, lower)
-        self._usable = flag >= 0
+        self._G, self._lower, self._upper, self._bend = G, lower, upper, bend
+        self._longest = float(np.einsum("ij,ij->i", G, G).max(initial=0.0)) ** 0.5 or 1.0
+        self._models: dict[int, tuple[Any, Array]] = {}
 
     def maximise(self, direction: Array, start: Array) -> Optimum | None:
-        """`direction` has about unit length. None means empty, unbounded or beyond the solver."""
-        if not self._usable:
-            return None
-        push = self._stride * direction
-        for step in range(_MOST_STEPS):
-            self._model.update(f=-(self._metric @ start if self._bent else start) - push)
-            x, _, flag, info = self._model.solve()
-            if flag != 1:
-                return None
-            move = x - start
-            if self._bent or move @ move <= (_FLAT_SLOPE * self._stride) ** 2:
-                break
-            start = x
-            if step:
-                room = self._room(x, move, info["lam"] == 0)
-                if room == np.inf:
-                    return None
-                start = x + room * move
-        return Optimum(x, info["lam"] / self._stride)
+        """`direction` has unit length and is bounded. None means empty, or beyond the solver."""
+        for attempt in range(len(_ATTEMPTS)):
+            if best := self._climb(direction, start, attempt):
+                return best
+            self._models.pop(attempt, None)
+        return None
 
-    def _room(self, x: Array, move: Array, inactive: Array) -> float:
-        """How many more moves fit, so that a nearly level face is crossed in one step."""
-        if len(inactive) - np.count_nonzero(inactive) >= len(x):
-            return 0.0
-        rate = self._G @ move
-        closing = inactive & (rate != 0)
-        gap = np.where(rate > 0, self._upper, self._lower) - self._G @ x
-        with np.errstate(over="ignore"):
-            return max(float((gap[closing] / rate[closing]).min(initial=np.inf)), 0.0)
+    def _climb(self, direction: Array, start: Array, attempt: int) -> Optimum | None:
+        stride = _ATTEMPTS[attempt][0] / self._longest
+        if attempt not in self._models:
+            model, metric = daqp.Model(), np.eye(len(start))
+            if self._bend is not None:
+                metric += stride * self._bend
+            model.settings = _SETTINGS | _ATTEMPTS[attempt][1]
+            if model.setup(metric, np.zeros(len(start)), self._G, self._upper, self._lower)[0] < 0:
+                return None
+            self._models[attempt] = model, metric
+        model, metric = self._models[attempt]
+        if self._bend is not None:
+            return _step(model, direction, metric @ start, stride)
+        best = self._settle(model, direction, start, stride)
+        for boost in _BOOSTS:
+            if best is None or best.slope <= _FLAT_SLOPE or (best.at_vertex and best.slope < 1e-9):
+                break
+            # A nearly level face takes long steps to cross; ordinary ones then restore the digits.
+            settings = model.settings
+            model.settings = {"primal_tol": settings["primal_tol"] * boost}
+            far = self._settle(model, direction, best.optimum.x, stride * boost)
+            model.settings = settings
+            near = far and self._settle(model, direction, far.optimum.x, stride)
+            if near and direction @ (near.optimum.x - best.optimum.x) > -1e-12:
+                best = near
+        return best and best.optimum
+
+    def _settle(self, model: Any, direction: Array, start: Array, stride: float) -> "_Rest | None":
+        for _ in range(_MOST_STEPS):
+            found = _step(model, direction, start, stride)
+            if found is None:
+                return None
+            move, start = found.x - start, found.x
+            slope = move.dot(move) ** 0.5 / stride
+            if slope <= _FLAT_SLOPE:
+                break
+        assert found is not None
+        return _Rest(found, slope)
+
+
+class _Rest(NamedTuple):
+    optimum: Optimum
+    slope: float
+    """Of the objective along the last step; zero at a true optimum."""
+
+    @property
+    def at_vertex(self) -> bool:
+        return bool(np.count_nonzero(self.optimum.multipliers) >= len(self.optimum.x))
+
+
+def _step(model: Any, direction: Array, start: Array, stride: float) -> Optimum | None:
+    model.update(f=direction * -stride - start)
+    x, _, flag, info = model.solve()
+    return Optimum(x, info["lam"] / stride) if flag == 1 else None

@@ -43,9 +43,12 @@ class Box(NoiseSet):
 
     def scaled(self, factor: Any) -> Self:
         """The box grown about its midpoint by one factor, or by one for each output."""
-        for each in finite_array(factor, "factor").ravel():
+        factors = finite_array(factor, "factor")
+        for each in factors.ravel():
             positive_number(each, "factor")
-        reach = self.half_width * factor
+        if factors.ndim and self.centre.ndim and factors.shape != self.centre.shape:
+            raise InputError(f"A box of dimension {len(self.centre)} got {factors.size} factors.")
+        reach = self.half_width * factors
         return type(self)(lower=self.centre - reach, upper=self.centre + reach)
 
     def sample(self, count: int, rng: "np.random.Generator") -> Array:

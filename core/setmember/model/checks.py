@@ -17,19 +17,27 @@ def real_array(values: Any, name: str) -> Array:
     """`values` as real numbers, with NaN for what is masked. It may share their memory."""
     if type(values) is np.ndarray and values.dtype.kind == "f":
         return values
+    for column, kind in zip(getattr(values, "columns", ()), _column_types(values), strict=False):
+        if getattr(kind, "kind", "f") in "mMc":
+            raise InputError(f"{name} has the column {column!r} of {kind}, not of real numbers.")
+    array = as_array(values, name)
+    if array.dtype.kind not in "fiubO":
+        raise InputError(f"{name} must hold real numbers, not values of type {array.dtype}.")
     try:
-        array = np.asanyarray(values)
         if array.dtype.kind == "O" and hasattr(values, "to_numpy"):
             array = values.to_numpy(dtype=float, na_value=np.nan)
-        if array.dtype.kind not in "fiubO":
-            raise InputError(f"{name} must hold real numbers, not values of type {array.dtype}.")
         if array.dtype.kind != "f":
             array = array.astype(float)
-        return np.asarray(array.filled(np.nan) if hasattr(array, "mask") else array)
-    except InputError:
-        raise
     except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{name} must be a rectangular array of numbers ({error}).") from None
+        raise InputError(f"{name} must hold only numbers ({error}).") from None
+    return np.asarray(array.filled(np.nan) if hasattr(array, "mask") else array)
+
+
+def as_array(values: Any, name: str) -> Any:
+    try:
+        return np.asanyarray(values)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a rectangular array of numbers.") from None
 
 
 def finite_array(values: Any, name: str) -> Array:
@@ -68,9 +76,13 @@ def precision(original: Any, array: Array) -> float:
     """The machine epsilon of the coarsest float type in which the user held the data."""
     if original is array and array.itemsize == 8:
         return EPSILON
-    columns = list(original.dtypes) if hasattr(original, "columns") else [array.dtype]
+    columns = _column_types(original) or [array.dtype]
     sizes = [kind.itemsize for kind in columns if getattr(kind, "kind", "") == "f"]
     return float(np.finfo(f"f{min([8, *sizes])}").eps)
+
+
+def _column_types(table: Any) -> list[Any]:
+    return list(getattr(table, "dtypes", ())) if hasattr(table, "columns") else []
 
 
 def whole_number(value: Any, name: str, least: int) -> int:

@@ -11,9 +11,14 @@ from setmember.model.errors import InputError, Label
 
 def encode_modes(modes: Any, lengths: tuple[int, ...]) -> tuple[list[Label], Array]:
     """The sorted labels, and for each entry its label's position, or −1 where it is missing."""
-    if hasattr(modes, "to_numpy") and modes.dtype.kind not in "iuf":
-        modes = modes.to_numpy(dtype=object, na_value=None)
+    if hasattr(modes, "to_numpy"):
+        plain = modes.to_numpy()
+        modes = plain if plain.dtype.kind in "iuf" else modes.to_numpy(dtype=object, na_value=None)
+    elif hasattr(modes, "mask"):
+        modes = modes.tolist()
     values = np.asarray(modes, dtype=None if hasattr(modes, "dtype") else object)
+    if values.shape[1:] == (1,):
+        values = values[:, 0]
     if values.ndim != 1 or len(values) not in lengths:
         wanted = " or ".join(map(str, lengths))
         raise InputError(f"modes must be a list of {wanted} labels, not shape {values.shape}.")
@@ -38,8 +43,8 @@ def _label(value: Any) -> Label | None:
         return str(value)
     if isinstance(value, numbers.Integral | np.bool_):
         return int(value)
-    if value is None or (isinstance(value, float | np.floating) and np.isnan(value)):
-        return None
     if isinstance(value, float | np.floating) and value.is_integer():
         return int(value)
+    if str(value) in ("None", "nan", "<NA>"):
+        return None
     raise InputError(f"modes must be whole numbers or text, not {value!r}.")

@@ -1,6 +1,6 @@
 """Samples y = Θ x + w, grouped by mode, with what is known of w and Θ."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -88,7 +88,7 @@ class Problem:
         if codes is not None and codes.min() < 0:
             raise InputError(f"modes has no label in row {codes.argmin()}.")
         precision = max(checks.precision(X, x), checks.precision(Y, y))
-        known = _by_mode(labels, noise, prior, layout)
+        known = _by_mode(labels, labels, noise, prior, layout)
         return cls(layout, *known, precision, (len(x),), read_only(data), huge, codes)
 
     @classmethod
@@ -134,12 +134,13 @@ class Problem:
             raise InputError("No step is left: each one touches a missing value.")
         if not whole.all():
             data, steps = data.compress(whole, axis=1), steps[whole]
+        named = labels
         if codes is not None:
             labels, codes = _in_use(labels, codes[whole])
         precision = max(
             checks.precision(states, x), 0 if u is None else checks.precision(inputs, u)
         )
-        known = _by_mode(labels, noise, prior, layout)
+        known = _by_mode(labels, named, noise, prior, layout)
         missing = len(whole) - len(steps)
         data = read_only(data)
         return cls(layout, *known, precision, (len(x),), data, huge, codes, steps, missing)
@@ -183,12 +184,12 @@ class Problem:
     @property
     def X(self) -> Array:
         """The regressors, n×p and read-only."""
-        return self._data[: self.layout.regressors].T
+        return read_only(self._data[: self.layout.regressors].T)
 
     @property
     def Y(self) -> Array:
         """The outputs, n×d and read-only."""
-        return self._data[self.layout.regressors :].T
+        return read_only(self._data[self.layout.regressors :].T)
 
     @property
     def modes(self) -> Array:
@@ -204,12 +205,14 @@ class Problem:
 
     def locate(self, row: int) -> tuple[int, int]:
         """The recording that holds `row`, and the row's number within it."""
+        if checks.whole_number(row, "row", 0) >= sum(self.lengths):
+            raise InputError(f"There is no row {row}: the recordings have {sum(self.lengths)}.")
         recording = int(np.searchsorted(np.cumsum(self.lengths), row, side="right"))
         return recording, int(row) - sum(self.lengths[:recording])
 
     def without(self, rows: Any) -> "Problem":
         """A copy less every pair that reads one of these rows; the others keep their numbers."""
-        dropped = np.array(list(rows) if isinstance(rows, Iterable) else [rows])
+        dropped = checks.as_array(list(rows) if isinstance(rows, Set | Iterator) else rows, "rows")
         total = sum(self.lengths)
         if dropped.size and (
             dropped.dtype.kind not in "iu" or dropped.min() < 0 or dropped.max() >= total
@@ -218,8 +221,11 @@ class Problem:
         readers = dropped.astype(int).reshape(-1, 1) - np.array(self.layout.reads)
         return self.select(~np.isin(self.rows, readers))
 
-    def select(self, keep: Array) -> "Problem":
+    def select(self, keep: Any) -> "Problem":
         """A copy with the pairs that the flags in `keep` mark."""
+        keep = checks.as_array(keep, "keep")
+        if keep.dtype != bool or keep.shape != (len(self),):
+            raise InputError(f"select needs True or False for each of the {len(self)} pairs.")
         if not keep.any():
             raise InputError("No sample would be left.")
         labels, codes = _in_use(list(self.noise), self._mode_codes()[keep])
@@ -272,15 +278,19 @@ def require_problem(problem: Any) -> Problem:
 
 
 def _by_mode(
-    labels: Iterable[Any], noise: Any, prior: Any, layout: Layout
+    labels: list[Any], named: list[Any], noise: Any, prior: Any, layout: Layout
 ) -> tuple[dict[Label, NoiseSet | Auto], dict[Label, Prior | None]]:
+    """`named` also has the labels whose samples are all missing."""
     noises, priors = {}, {}
+    # A prior may cover modes that this recording lacks, but a key of another type is a slip.
+    if prior is not None and isinstance(prior, Mapping) and prior:
+        strays = set(prior) - set(named)
+        if len(strays) == len(prior) or set(map(str, strays)) & set(map(str, named)):
+            raise InputError(f"prior has the keys {list(prior)}, but the modes are {named}.")
     for label in labels:
         noises[label] = noise_or_auto(checks.for_mode(noise, label, "noise"), layout.outputs)
         own = prior.get(label) if isinstance(prior, Mapping) else prior
         priors[label] = optional_prior(own, layout.outputs, layout.regressors)
-    if isinstance(prior, Mapping) and prior and not set(prior) & set(priors):
-        raise InputError(f"prior has the keys {list(prior)}, but the modes are {list(priors)}.")
     return noises, priors
 
 

@@ -70,8 +70,8 @@ def _require_polytope(region: Region, wanted: str, most_unknowns: int) -> None:
         few = region.count * region.facets <= 500
     if unknowns > most_unknowns and not few:
         raise InputError(
-            f"With {unknowns} coupled unknowns the list of {wanted} would be enormous (the limit is "
-            f"{most_unknowns}); use support(), bounds() or sample()."
+            f"With {unknowns} coupled unknowns the list of {wanted} would be enormous "
+            f"(the limit is {most_unknowns}); use support(), bounds() or sample()."
         )
 
 

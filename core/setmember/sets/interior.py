@@ -70,7 +70,7 @@ def deepest_points(support: Support) -> Trials:
     """For each part, the member that needs the least of W, a little inside the prior."""
     deepest = require_consistent(support.region, support.label, inset=1e-10)
     support.member = deepest.theta
-    return deepest.trials
+    return deepest.points_in(support.region)
 
 
 def centre_of_constraints(support: Support) -> Array:

@@ -6,6 +6,7 @@ it as A₀ has. The curve is covered by discs, each cleared as a whole; docs/mod
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -82,7 +83,7 @@ def _circles_proving_growth(eigenvalues: Array) -> Iterator[tuple[complex, float
     sizes = np.unique(np.append(np.abs(eigenvalues).clip(1.0), 1.0))
     if len(sizes) > 1:
         yield 0, 1.0
-    for inner, outer in list(zip(sizes, sizes[1:], strict=False))[-4:]:
+    for inner, outer in list(pairwise(sizes))[-4:]:
         yield 0, float(inner + outer) / 2
     upper_half = eigenvalues[(eigenvalues.imag >= 0) & (np.abs(eigenvalues) > 1)]
     for eigenvalue in sorted(upper_half, key=abs, reverse=True)[:8]:

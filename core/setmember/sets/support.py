@@ -1,5 +1,6 @@
 """The support function: the largest value of a linear function of Θ over the set."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -151,6 +152,16 @@ def _breaks(region: Region, rows: Rows, points: Array, scale: float) -> Array:
     return np.asarray(broken)
 
 
+def _newton_step(
+    direction: Array, scale: float, rows: Rows, bend: Array | None, anchor: Array | None
+) -> Trial:
+    program = LinearProgram(*rows.at_scale(scale)[:3], bend)
+    best = program.maximise(direction, 0 * direction if anchor is None else anchor)
+    if best is None:
+        raise _Unsolved
+    return Trial(best.x, scale, rows, best.multipliers)
+
+
 class _Search:
     """Solves for some of the directions on given rows, and writes down what it finds."""
 
@@ -186,22 +197,14 @@ class _Search:
 
     def on_curved(self, rows: Rows, scale: float, todo: Array) -> None:
         for index in todo:
-
-            def step(rows: Rows, bend: Array | None, anchor: Array | None, k: int = index) -> Trial:
-                rows = rows.at_scale(scale)
-                program = LinearProgram(rows.G, rows.lower, rows.upper, bend)
-                best = program.maximise(
-                    self._units[k], 0 * self._units[k] if anchor is None else anchor
-                )
-                if best is None:
-                    raise _Unsolved
-                return Trial(best.x, scale, rows, best.multipliers)
-
+            step = partial(_newton_step, self._units[index], scale)
             trial = follow_curvature(self._region, rows, step, True, accuracy=1e-11)
-            assert trial.rows is not None
-            assert trial.multipliers is not None
             self._found.points[index] = trial.x
-            self._prove(trial.rows, np.array([index]), trial.multipliers[None])
+            assert trial.rows is not None
+            # Should Newton's method not settle, the planes that it left still give a good bound.
+            for each in (trial, step(trial.rows, None, None)):
+                assert each.multipliers is not None
+                self._prove(trial.rows.at_scale(scale), np.array([index]), each.multipliers[None])
 
     def _reuse(self, rows: Rows, multipliers: Array, index: int, todo: Array) -> Array:
         active = np.flatnonzero(multipliers)
