@@ -79,6 +79,16 @@ def test_a_late_relative_error_of_1e_minus_10_is_not_excused_as_rounding(member_
     assert 1900 in refusal(sm.Problem.from_pairs(X, Y, W), member_backend).samples
 
 
+@pytest.mark.parametrize("step", [10, 100, 200, 400, 599])
+def test_a_glitch_at_any_step_is_named(step):
+    states = sm.simulate(A2, W, 600)
+    states[step] += 10 + states[step] / 1000
+    conflict = refusal(sm.Problem.from_trajectory(states, W))
+    assert {step - 1, step} & set(conflict.samples)
+    assert len(conflict.samples) <= 5
+    fitted(sm.Problem.from_trajectory(states, W.scaled(conflict.scale * (1 + 1e-6))))
+
+
 def test_large_entries_of_theta_that_cancel(member_backend):
     rng, truth = np.random.default_rng(0), np.array([[1000.1, -1000.1]])
     X = 1e12 + 1e3 * rng.normal(size=(200, 2))
