@@ -160,8 +160,9 @@ def _matrices(mode: ModeEstimate) -> Iterator[str]:
 def _intervals(mode: ModeEstimate, lower: Array, upper: Array) -> list[str]:
     rows, columns = mode.layout.row_labels, mode.layout.column_labels
     entries = [
-        [rows[i], columns[j], *wording.interval(lower[i, j], mode.theta[i, j], upper[i, j])]
-        for i, j in np.ndindex(mode.theta.shape)
+        [row, column, *wording.interval(lower[i, j], mode.theta[i, j], upper[i, j])]
+        for i, row in enumerate(rows)
+        for j, column in enumerate(columns)
     ]
     return wording.table([["next", "per", "lower", "estimate", "upper"], *entries], 4, left=2)
 

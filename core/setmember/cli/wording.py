@@ -70,7 +70,7 @@ def table(rows: Sequence[Sequence[str]], indent: int, left: int = 1) -> list[str
 def matrix(
     title: str, values: Array, rows: list[str], columns: list[str], unit: float
 ) -> list[str]:
-    """Labelled, exact to `unit` if eight decimals do that, and cut into blocks that fit the page."""
+    """Labelled, exact to `unit` if eight decimals do that, in blocks that fit the page."""
     largest = float(abs(values).max())
     unit = min(unit, largest / 1000 or 1.0)
     plain = unit >= 1e-8 and largest < 1e8

@@ -35,7 +35,7 @@ def is_time(table: Table, column: int) -> bool:
     if kind in ("empty", "flags") or len(table.lines) < 3:
         return False
     try:
-        steps = np.diff(_times(table.take(np.arange(min(len(table.lines), 2000))), column))
+        steps = np.diff(_times(table, column))
     except InputError:
         return False
     steps = steps[np.isfinite(steps)]
@@ -44,7 +44,7 @@ def is_time(table: Table, column: int) -> bool:
     off = np.abs(steps - period) / abs(period)
     if kind != "numbers":
         return bool(np.mean(off < 0.25) >= 0.7)
-    if period < 0:
+    if period < 0 and column > 0:
         return False
     # T is as likely a temperature, so it has to pass the stricter tests below.
     hinted = _PERHAPS_TIME.fullmatch(name) and not re.match(r"T\b|T_", name)
@@ -53,7 +53,7 @@ def is_time(table: Table, column: int) -> bool:
     if len(steps) < 4 or len(table.columns) == 1:
         return False
     jitter = 0.1 if column == 0 and not name else 1e-4
-    return bool(np.mean(off < jitter) >= 0.8 and np.mean(steps > 0) >= 0.95)
+    return bool(np.mean(off < jitter) >= 0.8 and np.mean(steps * period > 0) >= 0.9)
 
 
 def read_clock(table: Table, column: int, skipped: Array, chosen: bool) -> Clock:

@@ -193,7 +193,7 @@ def _recording(
         len(kept) - len(problem),
         len(whole) - len(kept),
         table.notes,
-        (table.take(np.arange(0)), roles),
+        (replace(table, columns=[None] * len(table.columns)), roles),
     )
 
 

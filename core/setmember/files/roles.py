@@ -10,6 +10,9 @@ from setmember.files.clock import is_time
 from setmember.files.spelling import PADDING
 from setmember.files.table import Table
 from setmember.model.errors import InputError
+from setmember.model.pairs import MOST_REGRESSORS
+
+_TIME_SAMPLE = 2_000
 
 Choice = str | int | Iterable[str | int] | None
 """Columns by name or by position from 1: a list, or text such as "a,b" or "2-6"."""
@@ -40,7 +43,13 @@ def assign_roles(table: Table, states: Choice, inputs: Choice, mode: Choice, tim
                 raise InputError(f"{table.label(column)!r} is named in --{option} {twice}.")
             taken[column] = option
     free = [column for column in range(len(table.columns)) if column not in taken]
-    times = [column for column in free if is_time(table, column)]
+    if not chosen["states"] and len(free) > MOST_REGRESSORS:
+        raise InputError(
+            f"{table.path} has {len(table.columns):,} columns, and a model has at most "
+            f"{MOST_REGRESSORS:,} regressors; is there a row per sample?"
+        )
+    start = table.head(_TIME_SAMPLE)
+    times = [column for column in free if is_time(start, column)]
     if not chosen["states"]:
         chosen["states"] = [k for k in free if k not in times and table.kind(k) == "numbers"]
         if not chosen["states"]:

@@ -32,6 +32,7 @@ class Table:
     missing: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
     """Choices made in reading that the user should hear of."""
+    _kinds: dict[int, str] = field(default_factory=dict, init=False)
     _numbers: dict[int, Array] = field(default_factory=dict, init=False)
 
     def label(self, column: int) -> str:
@@ -55,8 +56,17 @@ class Table:
         columns = [cells.take(rows) for cells in self.columns]
         return replace(self, columns=columns, lines=self.lines[rows])
 
+    def head(self, count: int) -> "Table":
+        columns = [cells[:count] for cells in self.columns]
+        return replace(self, columns=columns, lines=self.lines[:count])
+
     def kind(self, column: int) -> str:
         """What most cells hold: "numbers", "text", "dates", "flags", or nothing: "empty"."""
+        if column not in self._kinds:
+            self._kinds[column] = self._kind(column)
+        return self._kinds[column]
+
+    def _kind(self, column: int) -> str:
         cells = self.columns[column]
         if isinstance(cells, np.ndarray):
             if cells.dtype.kind == "f" and np.isnan(cells).all():
@@ -94,7 +104,7 @@ class Table:
             if not all(
                 isinstance(cell, str) and spelling.is_number(cell) for cell in found if cell
             ):
-                return np.array(found, dtype=object)[pc.index_in(cells, distinct).to_numpy()]
+                return np.array(found, dtype=object).take(pc.index_in(cells, distinct).to_numpy())
         values = self.numbers(column)
         if ((values == np.round(values)) | np.isnan(values)).all():
             return values

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from setmember.arrays import Array
-from setmember.files import grid
-from setmember.files.grid import Outline, Row
+from setmember.files.body import gather, tidy_table
+from setmember.files.header import COMMENT, HEAD_ROWS, Outline, Row, outline
 from setmember.files.progress import progress_bar
 from setmember.files.spelling import PADDING, is_number
 from setmember.files.table import Table
@@ -34,9 +34,9 @@ def read_text(path: str, decimal: str | None, progress: bool) -> Table:
         raise InputError(
             f"{path} is not text; the other formats are .xlsx, .mat, .npy, .npz and .parquet."
         )
-    head = list(islice(_lines(data), grid.HEAD_ROWS))
+    head = list(islice(_lines(data), HEAD_ROWS))
     delimiter = _delimiter(head, path, decimal)
-    shape = grid.outline(list(_rows(head, delimiter, path)), path, delimiter)
+    shape = outline(list(_rows(head, delimiter, path)), path, delimiter)
     if shape is None:
         raise InputError(f"{path} holds no table of numbers." if data else f"{path} is empty.")
     start = sum(len(line.encode()) for line in head[: shape.first_line - 1])
@@ -44,8 +44,8 @@ def read_text(path: str, decimal: str | None, progress: bool) -> Table:
         body = _regular_body(data, start, shape, delimiter, bar)
     if body is None:
         with progress_bar(path, progress, data.count(b"\n"), _lines(data)) as lines:
-            body = grid.gather(_rows(lines, delimiter, path), shape, path)
-    return grid.tidy_table(path, shape, *body, unit="line", delimiter=delimiter)
+            body = gather(_rows(lines, delimiter, path), shape, path)
+    return tidy_table(path, shape, *body, unit="line", delimiter=delimiter)
 
 
 def _lines(data: bytes) -> Iterator[str]:
@@ -74,11 +74,11 @@ def _holds_rows(cell: str, delimiter: str) -> bool:
 
 def _delimiter(head: list[str], path: str, decimal: str | None) -> str:
     """The one that leaves most of the text in cells that are numbers."""
-    filled = [line for line in head if line.strip() and not grid.COMMENT.match(line)] or head
+    filled = [line for line in head if line.strip() and not COMMENT.match(line)] or head
     sample = filled[len(filled) // 2 :][-40:]
+    words = [line for line in filled if re.match(r"\W*[^\W\d]", line)]
     if any("," in line for line in sample) and all(map(_DECIMAL_COMMA.fullmatch, sample)):
         # Rows like 1,5 are one decimal or two whole numbers; the header tells which.
-        words = [line for line in filled if re.match(r"\W*[^\W\d]", line)]
         if decimal == "," or (not decimal and words and "," not in words[-1]):
             return _ONE_COLUMN
         if not (words or decimal or any(re.search(",-", line) for line in filled)):
@@ -98,6 +98,10 @@ def _delimiter(head: list[str], path: str, decimal: str | None) -> str:
         return sum(sum(map(str.isdigit, cell)) for cell in numbers)
 
     best = max(_DELIMITERS, key=score)
+    # Below a header set out with spaces, tabs only align.
+    spaced = words and "\t" not in words[-1] and len(words[-1].split()) == len(sample[-1].split())
+    if best == "\t" and spaced and score(" ") == score(best):
+        return " "
     return best if score(best) else _ONE_COLUMN
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import openpyxl
 
-from setmember.files import grid
-from setmember.files.grid import Row
+from setmember.files.body import gather, tidy_table
+from setmember.files.header import HEAD_ROWS, Row, outline
 from setmember.files.progress import progress_bar
 from setmember.files.table import Table
 from setmember.model.errors import InputError
@@ -40,13 +40,13 @@ def _table(page: Any, path: str, progress: bool) -> tuple[str, Table] | None:
     page.reset_dimensions()
     with progress_bar(path, progress, stated, page.iter_rows(values_only=True)) as values:
         rows = (Row(line, [_text(cell) for cell in row]) for line, row in enumerate(values, 1))
-        head = list(islice(rows, grid.HEAD_ROWS))
+        head = list(islice(rows, HEAD_ROWS))
         width = max((len(row.cells) for row in head), default=0)
-        shape = grid.outline(list(_padded(iter(head), width)), path)
+        shape = outline(list(_padded(iter(head), width)), path)
         if shape is None:
             return None
-        body = grid.gather(_padded(chain(head, rows), width), shape, path)
-    return page.title, grid.tidy_table(path, shape, *body, unit="row")
+        body = gather(_padded(chain(head, rows), width), shape, path)
+    return page.title, tidy_table(path, shape, *body, unit="row")
 
 
 def _padded(rows: Iterator[Row], width: int) -> Iterator[Row]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from setmember.arrays import Array, nonzero_or_one
+from setmember.arrays import Array
 from setmember.model.checks import shaped_array
 from setmember.model.errors import InputError
 from setmember.plots.canvas import DATA, SET, Entry, Picture, entry_name, literal, locate
@@ -13,6 +13,8 @@ from setmember.sets.feasible_set import FeasibleSet
 
 _DIRECTIONS = (4, 32, 32, 256)
 """Each pass spreads its directions evenly around the outline that the one before found."""
+_FLAT = 1e-11
+"""An entry known to this share of its size is all rounding, so the bounding box must do."""
 
 
 def plot_shadow(
@@ -64,7 +66,9 @@ def _outline(feasible: FeasibleSet, a: tuple[int, int], b: tuple[int, int]) -> A
         meetings = np.linalg.solve(lines, np.column_stack([reach, np.roll(reach, -1)])[..., None])
         corners: Array = centre + meetings[..., 0] @ stretch.T
         centre = corners.mean(axis=0)
-        sizes = nonzero_or_one(np.abs(corners - centre).max(axis=0))
+        sizes = np.abs(corners - centre).max(axis=0)
+        if (sizes <= _FLAT * np.abs(centre)).any():
+            break
         _, spread, turn = np.linalg.svd((corners - centre) / sizes, full_matrices=False)
         stretch = sizes[:, None] * turn.T * np.maximum(spread / np.sqrt(count), 1e-6)
     return corners
