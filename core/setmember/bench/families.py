@@ -21,7 +21,7 @@ NOISE_SETS = ("box", "polytope")
 DISTRIBUTIONS = ("uniform", "gaussian")
 _SIGMA = 0.5
 _CUT_DEPTH = 0.9
-_MOST_CUTS = 8
+_MOST_CUTS = 4
 _LONGEST_EXPLOSION = 7_000
 
 
@@ -31,8 +31,10 @@ class _Recipe:
     def __init__(self, n: int, d: int, noise: str, distribution: str, seed: int) -> None:
         self.n, self.d, self._gaussian = n, d, distribution == "gaussian"
         self.system, shape, self.signals = np.random.default_rng([seed, d]).spawn(3)
-        cuts = shape.standard_normal((min(2 * d, _MOST_CUTS) if noise == "polytope" else 0, d))
-        self._cuts = cuts / np.linalg.norm(cuts, axis=1, keepdims=True)
+        cuts = shape.standard_normal((min(d, _MOST_CUTS) if noise == "polytope" else 0, d))
+        cuts /= np.linalg.norm(cuts, axis=1, keepdims=True)
+        # In opposite pairs, as noise with a mean would be unfair to plain least squares.
+        self._cuts = np.vstack([cuts, -cuts])
 
     def noise_set(self, units: Any = 1.0) -> NoiseSet:
         """The cube [−1, 1]^d, less the corners that the cuts take off, in the given units."""
