@@ -23,6 +23,7 @@ from setmember.model.polytope import Polytope
 from setmember.model.prior import Prior
 from setmember.model.problem import Problem
 from setmember.model.simulation import simulate
+from setmember.online.estimator import OnlineEstimator
 from setmember.sets.feasible_set import FeasibleSet
 
 register = _registry.register
@@ -43,6 +44,7 @@ __all__ = [
     "InputError",
     "ModeEstimate",
     "NoiseSet",
+    "OnlineEstimator",
     "Polytope",
     "Prior",
     "Problem",

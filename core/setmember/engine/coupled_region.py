@@ -71,7 +71,7 @@ class CoupledRegion(Region):
         return self._planes(keys // self.facets, keys % self.facets, True)
 
     def normals(self, keys: Array) -> Array:
-        return self._normals[keys % self.facets]
+        return self._normals.take(keys % self.facets, 0)
 
     def touching(self, part: int, middle: Array, reach: Array, scale: float) -> Array:
         theta, found = self.theta(0, middle), []

@@ -1,12 +1,10 @@
 """One mode through one backend: solve, verify, and on failure find out whose fault it was."""
 
-from functools import partial
+from collections.abc import Callable
 
 from setmember.arrays import Array, read_only
 from setmember.backends.interface import Group, Solution
 from setmember.engine.calls import Solver
-from setmember.engine.custom_loss import Loss, minimise_loss
-from setmember.engine.least_squares import least_squares
 from setmember.engine.region import Region
 from setmember.engine.smallest_scale import feasible_point
 from setmember.engine.verdict import reachable_scales, require_consistent
@@ -16,15 +14,15 @@ from setmember.model.errors import BackendError, Label, Unsupported
 
 
 def backend_point(
-    region: Region, label: Label, solver: Solver, presolve: bool, loss: Loss | None = None
+    region: Region, label: Label, solver: Solver, presolve: bool, minimise: Callable[..., Array]
 ) -> Solution:
+    """`minimise` runs a least-squares QP backend on the working set, as `least_squares` does."""
     backend = solver.backend
     source = f"Backend {backend.name!r}"
     prepared = presolve and backend.solve_qp is not None
     # The minimiser is sought within W itself unless rounding has swamped some sample.
     widened = region.needs_widening
     minimises = prepared and backend.objective == "least-squares"
-    minimise = least_squares if loss is None else partial(minimise_loss, loss=loss)
     try:
         if minimises:
             found = Solution(minimise(region, solver, widened=widened), info=solver.info)

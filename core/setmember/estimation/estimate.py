@@ -1,6 +1,7 @@
 """The entry points: `estimate` and `noise_scale`."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ from setmember.arrays import read_only
 from setmember.backends.interface import Backend, Solution
 from setmember.backends.registry import registry
 from setmember.engine.calls import Solver
-from setmember.engine.custom_loss import Loss
+from setmember.engine.custom_loss import Loss, minimise_loss
+from setmember.engine.least_squares import least_squares
 from setmember.engine.prepare import TOLERANCE, prepare
 from setmember.engine.smallest_scale import fitting_scale, smallest_scale
 from setmember.engine.verify import verified
@@ -99,7 +101,8 @@ def _estimate_mode(
         theta = CORE_POINTS[point](Support(region, label, None))
         found = Solution(verified(region, theta, f"The search for the {point} point"))
     else:
-        found = backend_point(region, label, solver, presolve, loss)
+        minimise = least_squares if loss is None else partial(minimise_loss, loss=loss)
+        found = backend_point(region, label, solver, presolve, minimise)
     if solver.backend.objective == "enclosure":
         check_enclosure(found, region, problem.layout, label, solver.backend.name)
     theta, lower, upper, info = found

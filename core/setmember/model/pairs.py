@@ -7,6 +7,7 @@ lazy queries right if the caller reuses their arrays.
 import numpy as np
 
 from setmember.arrays import Array
+from setmember.model.checks import reject_entries
 from setmember.model.errors import InputError
 from setmember.model.layout import Layout
 
@@ -14,12 +15,25 @@ MOST_REGRESSORS = 5_000
 _CHUNK_ENTRIES = 1 << 16
 
 
-def stack_columns(tables: list[Array], layout: Layout) -> Array:
+def require_size(layout: Layout) -> None:
     if layout.regressors > MOST_REGRESSORS:
         raise InputError(
             f"The model has {layout.regressors:,} regressors and the limit is {MOST_REGRESSORS:,}, "
             "as time grows with their cube; is there a row per sample?"
         )
+
+
+def finite_pairs(x: Array, y: Array, layout: Layout) -> tuple[Array, bool]:
+    """The stacked pairs, and whether they may be near overflow."""
+    data = stack_columns([x, y], layout)
+    if huge := not surely_finite(data):
+        reject_entries(~np.isfinite(x), x, "X")
+        reject_entries(~np.isfinite(y), y, "Y")
+    return data, huge
+
+
+def stack_columns(tables: list[Array], layout: Layout) -> Array:
+    require_size(layout)
     count = len(tables[0])
     data = np.empty((layout.regressors + layout.outputs, count))
     first = 0

@@ -12,7 +12,7 @@ from setmember.model.errors import InputError, Label
 from setmember.model.layout import Layout, column_names
 from setmember.model.modes import encode_modes, sorted_labels
 from setmember.model.noise import Auto, NoiseSet, noise_or_auto
-from setmember.model.pairs import lagged_pairs, stack_columns, surely_finite
+from setmember.model.pairs import finite_pairs, lagged_pairs, surely_finite
 from setmember.model.prior import Prior, optional_prior
 
 
@@ -80,10 +80,7 @@ class Problem:
         layout = Layout(
             y.shape[1], x.shape[1], output_names=column_names(Y), input_names=column_names(X)
         )
-        data = stack_columns([x, y], layout)
-        if huge := not surely_finite(data):
-            checks.reject_entries(~np.isfinite(x), x, "X")
-            checks.reject_entries(~np.isfinite(y), y, "Y")
+        data, huge = finite_pairs(x, y, layout)
         labels, codes = ([0], None) if modes is None else encode_modes(modes, (len(x),))
         if codes is not None and codes.min() < 0:
             raise InputError(f"modes has no label in row {codes.argmin()}.")

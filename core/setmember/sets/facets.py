@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -75,12 +76,13 @@ def _require_polytope(region: Region, wanted: str, most_unknowns: int) -> None:
         )
 
 
-def _facets(support: Support, part: int) -> tuple[Rows, Array]:
-    """Irredundant rows with upper limits only, and for each the side, ±1, that it came from."""
-    region = support.region
-    middle, reach = support.box(part)
-    rows = region.keyed_rows(part, region.touching(part, middle, reach, support.scales[part]))
-    prior = region.prior_rows(part)
+def narrowings(
+    support: Support, part: int, box: tuple[Array, Array], keys: Array
+) -> Iterator[tuple[Rows, Array]]:
+    """From the constraints that touch a box around the set: those that touch the set, and then
+    those that it needs. Rows have upper limits only, and come with the side, ±1, that they were."""
+    region, (middle, reach) = support.region, box
+    rows, prior = region.keyed_rows(part, keys), region.prior_rows(part)
     rows = (rows if prior is None else rows.join(prior)).at_scale(support.scales[part])
     sides = np.repeat([1.0, -1.0], [np.isfinite(limit).sum() for limit in (rows.upper, rows.lower)])
     rows = rows.one_sided()
@@ -88,8 +90,15 @@ def _facets(support: Support, part: int) -> tuple[Rows, Array]:
     kept = np.flatnonzero((near | rows.fixed) & rows.G.any(axis=1))
     kept = kept[support.of_z(part, rows.G[kept]).values >= rows.upper[kept] - _TOUCHING]
     kept = kept[np.sort(np.unique(np.c_[rows.G, rows.upper][kept], axis=0, return_index=True)[1])]
+    yield rows.take(kept), sides[kept]
     kept = kept[_needed(rows.take(kept))]
-    return rows.take(kept), sides[kept]
+    yield rows.take(kept), sides[kept]
+
+
+def _facets(support: Support, part: int) -> tuple[Rows, Array]:
+    box = support.box(part)
+    keys = support.region.touching(part, *box, support.scales[part])
+    return list(narrowings(support, part, box, keys))[-1]
 
 
 def _needed(rows: Rows) -> Array:

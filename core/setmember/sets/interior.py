@@ -84,7 +84,7 @@ def centre_of_constraints(support: Support) -> Array:
         for _ in range(2 if region.effective(region.allowance_rate) else 1):
             terms = partial(_all_barriers, region, part, z)
             if region.facets == 1 or region.count * region.facets * len(z) < 4 * _BARRIER_ENTRIES:
-                terms = partial(iter, list(terms()))  # type: ignore[assignment]
+                terms = partial(iter, list(terms()))
             z = analytic_centre(sum_of_barriers(terms), z)[0] if len(z) else z
         trials[part] = Trial(z)
     return region.assemble(trials)

@@ -212,11 +212,11 @@ class _Search:
             weights = self._units[todo] @ np.linalg.inv(rows.G[active])
         except np.linalg.LinAlgError:
             return np.zeros(len(todo), dtype=bool)
-        served: Array = (weights * multipliers[active] >= 0).all(axis=1)
+        served: Any = (weights * multipliers[active] >= 0).all(axis=1)
         chosen = todo[served]
         self._found.points[chosen], self.sources[chosen] = self._found.points[index], index
         self._bound(rows, chosen, active, weights[served])
-        return served
+        return np.asarray(served)
 
     def _prove(self, rows: Rows, chosen: Array, multipliers: Array) -> None:
         active = np.flatnonzero(multipliers.any(axis=0))

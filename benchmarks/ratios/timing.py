@@ -1,0 +1,68 @@
+"""What the timing scripts share. Import it before numpy, so that BLAS gets one thread."""
+
+import os
+import statistics
+import time
+
+if not os.environ.get("ALL_THREADS"):
+    os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+
+import daqp
+import numpy as np
+
+
+def seconds(work, budget=0.5):
+    """The median of as many runs as fit in the budget, after one to warm up."""
+    start = time.perf_counter()
+    work()
+    first = time.perf_counter() - start
+    times = []
+    for _ in range(min(int(budget / first), 300)):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times or [first])
+
+
+def shown(duration):
+    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
+        if duration >= size or unit == "µs":
+            return f"{duration / size:.3g} {unit}".replace("1e+03", "1000")
+    raise AssertionError
+
+
+def table(header, rows):
+    print("\n| " + " | ".join(header) + " |\n|" + "---|" * len(header))
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+
+
+def random_matrix(d, radius, rng):
+    A = rng.normal(size=(d, d))
+    return A * radius / np.abs(np.linalg.eigvals(A)).max()
+
+
+def stable_pairs(n, d, noise, seed=0):
+    """X, Y and A from runs of a random stable system, made side by side to be quick."""
+    rng = np.random.default_rng(seed)
+    A, steps = random_matrix(d, 0.8, rng), min(n, 1000)
+    runs = n // steps
+    states = np.zeros((runs, steps + 1, d))
+    for t in range(steps):
+        states[:, t + 1] = states[:, t] @ A.T + noise.sized(d).sample(runs, rng)
+    return states[:, :-1].reshape(n, d).copy(), states[:, 1:].reshape(n, d).copy(), A
+
+
+def daqp_by_hand(X, Y, bound=1.0):
+    """The fastest peer: a QP per row, with P = X'X and every sample as a constraint."""
+    P, moments = X.T @ X, -Y.T @ X
+    return np.array(
+        [daqp.solve(P, q, X, y + bound, y - bound)[0] for q, y in zip(moments, Y.T, strict=True)]
+    )
+
+
+def sixteen_facets():
+    """H and h of a polytope in four dimensions that is not a box."""
+    rng = np.random.default_rng(16)
+    H = np.vstack([np.eye(4), -np.eye(4), rng.normal(size=(8, 4))])
+    return H, np.append(np.ones(8), 0.6 * np.abs(H[8:]).sum(axis=1))

@@ -1,0 +1,1 @@
+"""Estimation as the samples arrive."""

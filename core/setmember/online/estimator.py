@@ -1,0 +1,284 @@
+"""The exact feasible set and its least-squares member, kept up to date sample by sample."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from setmember.arrays import EPSILON, Array, read_only
+from setmember.backends.interface import QP, Backend
+from setmember.engine.calls import Solver
+from setmember.engine.least_squares import Quadratic, least_squares, rows_near_origin
+from setmember.engine.prepare import TOLERANCE, prepare
+from setmember.engine.region import Region
+from setmember.engine.rounding import allowance, rounding_rate
+from setmember.engine.working_set import Working
+from setmember.estimation.backend_point import backend_point
+from setmember.geometry.programs import quadratic_program
+from setmember.model import checks
+from setmember.model.errors import BackendError, InconsistentData, InputError
+from setmember.model.layout import Layout
+from setmember.model.noise import noise_set
+from setmember.model.pairs import finite_pairs, require_size, surely_finite
+from setmember.model.prior import optional_prior
+from setmember.model.problem import ModeData
+from setmember.online.factor import LossFactor
+from setmember.online.pruning import prune
+from setmember.online.sieve import Sieve
+from setmember.online.store import Store
+from setmember.sets.feasible_set import FeasibleSet
+
+_FIRST_PRUNING = 800
+_FIRST_PRUNING_WITH_DRIFT = 250
+_FIRST_PRUNING_WHEN_SWAMPED = 20_000
+_STRETCH = 256
+_SMALL = 1e100
+
+
+def _solve_qp(qp: QP) -> Array | None:
+    return quadratic_program(*qp[:5])
+
+
+_CORE = Backend.from_qp("online", _solve_qp)
+
+
+class OnlineEstimator:
+    """At any time `theta` and `set` are those of `estimate` on all the samples so far.
+
+    With `window`, they are those of the last so many samples. With `drift`, a number or a d×p
+    array, each entry of Θ may move that far from one sample to the next, and `set` holds the Θ of
+    the latest sample. `precision` is the machine epsilon of data that were coarser than their type.
+    """
+
+    def __init__(
+        self,
+        outputs: int,
+        regressors: int,
+        noise: Any,
+        *,
+        window: int | None = None,
+        drift: Any = None,
+        prior: Any = None,
+        precision: float = EPSILON,
+    ) -> None:
+        d, p = (
+            checks.whole_number(outputs, "outputs", 1),
+            checks.whole_number(regressors, "regressors", 1),
+        )
+        self.layout = Layout(d, p)
+        self.noise, self.prior = noise_set(noise, d), optional_prior(prior, d, p)
+        self.window = None if window is None else checks.whole_number(window, "window", 1)
+        self.drift = _drift_limits(drift, (d, p))
+        self.count = 0
+        """How many samples have been taken."""
+        self._store, self._precision = (
+            Store.empty(p + d),
+            checks.positive_number(precision, "precision", 1),
+        )
+        require_size(self.layout)
+        self._factor = LossFactor(p, d) if self.window is None and self.drift is None else None
+        self._sieve: Sieve | None = None
+        self._magnitude: Array | None = None
+        self._most_stored = self._least_room()
+        self._region: Region | None = None
+        self._working: Working = {}
+        self._theta: Array | None = None
+        self._set: FeasibleSet | None = None
+        self._witness = self.theta
+        """Some member. Only a sample that it fails to explain can empty the set."""
+
+    @property
+    def stored(self) -> int:
+        """How many samples are held now."""
+        return self._store.size
+
+    @property
+    def theta(self) -> Array:
+        """The minimiser of (4), d×p and read-only; of least norm while the data leave a choice."""
+        if self._theta is None:
+            with np.errstate(all="ignore"):
+                region = self._current_region()
+                losses = self._factor.losses(region) if self._factor else None
+                self._theta = self._witness = self._solve(region, losses)
+        return self._theta
+
+    @property
+    def set(self) -> FeasibleSet:
+        """The feasible set as it is now; later updates do not change this object."""
+        if self._set is None:
+            with np.errstate(all="ignore"):
+                self._set = FeasibleSet(self._current_region(), self.layout, member=self._witness)
+        return self._set
+
+    def update(self, x: Any, y: Any) -> None:
+        """Takes one sample, or a block with a row per sample.
+
+        If no Θ explains them and the earlier ones, it raises InconsistentData and takes none.
+        """
+        X, Y = checks.real_array(x, "x"), checks.real_array(y, "y")
+        d, p = self.layout[:2]
+        if self._sieve and self._factor and X.shape == (p,) and Y.shape == (d,):
+            row = np.concatenate((X, Y))
+            exact = X.itemsize == 8 == Y.itemsize or self._precision >= _precision(x, X, y, Y)
+            if exact and math.hypot(*row.tolist()) < _SMALL and self._sieve.passes(row):
+                self._factor.add_row(row)
+                self.count += 1
+                self._theta = None
+                return
+        columns = self._checked_columns(X, Y)
+        before = dict(vars(self))
+        try:
+            with np.errstate(all="ignore"):
+                self._precision = max(self._precision, _precision(x, X, y, Y))
+                if self._precision > before["_precision"]:
+                    self._hold(self._store)
+                if self._factor:
+                    self._take_together(columns, self._factor)
+                else:
+                    self._take_in_turn(columns)
+        except BaseException:
+            vars(self).update(before)
+            raise
+
+    def _checked_columns(self, X: Array, Y: Array) -> Array:
+        d, p = self.layout[:2]
+        x, y = _as_rows(X, p), _as_rows(Y, d)
+        if x.shape != (len(x), p) or y.shape != (len(x), d):
+            raise InputError(
+                f"x and y must have shapes ({p},) and ({d},), or (n, {p}) and (n, {d}) "
+                f"for a block, not {X.shape} and {Y.shape}."
+            )
+        return finite_pairs(x, y, self.layout)[0]
+
+    def _take_together(self, columns: Array, factor: LossFactor) -> None:
+        count = columns.shape[1]
+        kept = np.flatnonzero(~self._sieve.passes(columns)) if self._sieve else np.arange(count)
+        if len(kept):
+            cutting = columns if len(kept) == count else columns.take(kept, 1)
+            self._hold(self._store.appended(cutting, kept + self.count))
+            if self._unexplained(cutting).any():
+                self._witness = self._solve(self._current_region(), None)
+            self._prune_if_full()
+        if count == 1:
+            factor.add_row(columns[:, 0])
+        else:
+            factor.add_columns(columns)
+        self.count += count
+        self._theta = None
+
+    def _take_in_turn(self, columns: Array) -> None:
+        """Where the past fades, a block must be consistent at each of its samples."""
+        while columns.size:
+            unexplained = np.flatnonzero(self._unexplained(columns[:, :_STRETCH]))
+            count = int(unexplained[0]) + 1 if len(unexplained) else min(len(columns.T), _STRETCH)
+            store = self._store.appended(columns[:, :count], self.count + np.arange(count))
+            columns, self.count = columns[:, count:], self.count + count
+            self._hold(store if self.window is None else store.since(self.count - self.window))
+            if len(unexplained):
+                self._theta = self._witness = self._solve(self._current_region(), None)
+            if self.window is None:
+                self._prune_if_full()
+
+    def _unexplained(self, columns: Array) -> Array:
+        p = self.layout.regressors
+        X, Y, centre = columns[:p], columns[p:], self.noise.centre[:, None]
+        residuals = Y - self._witness @ X - centre
+        room = allowance(rounding_rate(p, self._precision), np.abs(self._witness), X, Y)
+        residuals -= residuals.clip(-room, room)
+        flags: Array = ~(self.noise.gauge((residuals + centre).T) <= 1)
+        return flags
+
+    def _hold(self, store: Store) -> None:
+        self._store, self._working = store, {}
+        self._region = self._theta = self._set = None
+
+    def _least_room(self) -> int:
+        return _FIRST_PRUNING if self.drift is None else _FIRST_PRUNING_WITH_DRIFT
+
+    def _prune_if_full(self) -> None:
+        if self.stored <= self._most_stored:
+            return
+        region = self._current_region()
+        if self._factor and region.needs_widening and self.stored < _FIRST_PRUNING_WHEN_SWAMPED:
+            # The factor is of no use now, so the samples themselves must carry the loss.
+            self._most_stored = _FIRST_PRUNING_WHEN_SWAMPED
+            return
+        try:
+            kept, boxes = prune(region, self._witness, enough=int(0.6 * self._most_stored))
+        except BackendError:
+            # Keeping every sample is always right, and the next attempt has other data.
+            kept = np.arange(self.stored)
+        else:
+            if self._factor and not region.data.huge:
+                self._sieve = Sieve.around(region, boxes)
+            if self._factor and not any(frame.null.size for frame in region.frames):
+                self._magnitude = region.magnitude
+        self._hold(self._store.only(kept))
+        self._most_stored = max(self._least_room(), 3 * len(kept) // 2)
+
+    def _current_region(self) -> Region:
+        if self._region is None:
+            p, columns, places = self.layout.regressors, self._store.columns, self._store.places
+            if not len(places):
+                # A sample that says nothing stands in for none.
+                columns, places = np.append(np.zeros(p), self.noise.centre)[:, None], np.array([0])
+            widening = None
+            if self.drift is not None:
+                widening = self.drift @ np.abs(columns[:p]) * (max(self.count - 1, 0) - places)
+            huge = not surely_finite(columns)
+            data = ModeData(
+                columns[:p], columns[p:], self.prior, self._precision, places, huge, widening
+            )
+            self._region = prepare(data, self.noise, TOLERANCE)
+            if self._magnitude is not None:
+                # An allowance that grew would let back in what the dropped samples ruled out.
+                self._region.magnitude = np.minimum(self._region.magnitude, self._magnitude)
+        return self._region
+
+    def _solve(self, region: Region, losses: list[Quadratic] | None) -> Array:
+        def minimise(region: Region, solver: Solver, widened: bool, scales: Any = None) -> Array:
+            if scales is not None:
+                return least_squares(region, solver, widened, scales, losses)
+            self._working = self._working or rows_near_origin(region, widened)
+            return least_squares(region, solver, widened, None, losses, self._working)
+
+        try:
+            found = backend_point(region, 0, Solver(_CORE, TOLERANCE, {}, {}), True, minimise)
+        except InconsistentData as conflict:
+            raise InconsistentData(0, conflict.samples, conflict.scale, True) from None
+        return read_only(found.theta)
+
+    def __getstate__(self) -> dict[str, Any]:
+        store = self._store.only(np.arange(self.stored))
+        return vars(self) | {
+            "_store": store,
+            "_region": None,
+            "_working": {},
+            "_set": None,
+            "_theta": None,
+        }
+
+    def __repr__(self) -> str:
+        d, p = self.layout[:2]
+        return f"<OnlineEstimator of a {d}×{p} Θ: {self.count} samples taken, {self.stored} stored>"
+
+
+def _precision(x: Any, X: Array, y: Any, Y: Array) -> float:
+    return max(checks.precision(x, X), checks.precision(y, Y))
+
+
+def _as_rows(values: Array, width: int) -> Array:
+    """A flat array is one sample, unless samples have a single entry."""
+    if values.ndim >= 2:
+        return values
+    return values.reshape(-1, 1) if width == 1 else values.reshape(1, -1)
+
+
+def _drift_limits(drift: Any, shape: tuple[int, int]) -> Array | None:
+    if drift is None:
+        return None
+    limits = checks.finite_array(drift, "drift")
+    limits = checks.shaped_array(limits, "drift", shape) if limits.ndim else np.full(shape, limits)
+    if (limits < 0).any():
+        raise InputError("drift must not be negative.")
+    return read_only(limits) if limits.any() else None
