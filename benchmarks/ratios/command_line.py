@@ -3,6 +3,7 @@
 python benchmarks/ratios/command_line.py [ROWS]
 """
 
+import os
 import shutil
 import statistics
 import subprocess
@@ -34,8 +35,11 @@ def compare(case: str, arguments: list[str], peer: str, target: float) -> None:
 
 def main(rows: int) -> None:
     print("| case | setmember | peer | ratio | at most |\n|---|---|---|---|---|")
-    compare("`--help`, against importing numpy", ["--help"], "import numpy", 3)
     with tempfile.TemporaryDirectory() as folder:
+        # Both sides run from bytecode, as installed packages do, even in an editable checkout.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(folder, "bytecode"))
+        compare("`--help`, against importing numpy", ["--help"], "import numpy", 3)
         exact, logged = (str(Path(folder, name)) for name in ("exact.csv", "logged.csv"))
         seconds([SETMEMBER, "simulate", "--steps", str(rows), "--out", exact])
         # A logger's short numbers are the quickest for pandas, so the hardest comparison.

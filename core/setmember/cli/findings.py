@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from setmember.arrays import Array
+from setmember.backends.registry import registry
 from setmember.estimation.results import Estimate, ModeEstimate
 from setmember.estimation.validation import Validation
 from setmember.files import Recordings
@@ -21,6 +22,8 @@ class ModeFindings(NamedTuple):
     bounds: tuple[Array, Array] | None
     stability: str | None
     validation: Validation | None
+    member: bool
+    """Whether Θ is in the feasible set; a baseline backend's need not be."""
 
     @property
     def guarantee(self) -> Guarantee:
@@ -28,11 +31,6 @@ class ModeFindings(NamedTuple):
         if self.refutation:
             return "none"
         return "given-noise" if self.estimate.noise_estimate is None else "estimated-noise"
-
-    @property
-    def member(self) -> bool:
-        """Whether Θ is in the feasible set; a baseline backend's need not be."""
-        return self.estimate.violation <= self.estimate.region.tolerance
 
 
 class Findings(NamedTuple):
@@ -64,6 +62,7 @@ def examine(
     fit: Estimate, data: Recordings, fresh: Recordings | None, *, bounds: bool, stability: bool
 ) -> Findings:
     validations = {} if fresh is None else fit.validate(fresh.problem).modes
+    verified = registry.backend(fit.backend).promises_membership
     modes = []
     for label, mode in fit.items():
         validation, refutation = validations.get(label), mode.refutation
@@ -77,5 +76,6 @@ def examine(
         if stability:
             verdict = "undecided" if refutation else mode.set.stability()
         limits = mode.set.bounds() if bounds else None
-        modes.append(ModeFindings(mode, refutation, limits, verdict, validation))
+        member = verified or mode.violation <= mode.region.tolerance
+        modes.append(ModeFindings(mode, refutation, limits, verdict, validation, member))
     return Findings(fit, data, fresh, modes)

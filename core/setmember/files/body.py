@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from setmember.arrays import Array
 from setmember.files.header import COMMENT, Outline, Row
-from setmember.files.spelling import PADDING, is_number, is_quantity
+from setmember.files.spelling import PADDING, is_number, is_quantity, to_array
 from setmember.files.table import Table
 from setmember.model.errors import InputError
 
@@ -64,30 +64,54 @@ def _struck_out(comment: list[str]) -> bool:
 
 
 def tidy_table(path: str, shape: Outline, columns: list[Any], lines: Array, **known: Any) -> Table:
-    """The body less its empty rows, comments and footer."""
-    columns = [pc.utf8_trim(cells, PADDING) for cells in columns]
-    keep = reduce(np.logical_or, (pc.binary_length(cells).to_numpy() > 0 for cells in columns))
-    starts = reduce(np.logical_or, (pc.starts_with(columns[0], s).to_numpy() for s in "#%/"))
-    remarks = np.flatnonzero(starts)
-    if 2 * len(remarks) < len(lines):
-        struck = np.zeros(len(lines), dtype=bool)
-        for row in remarks.tolist():
-            if COMMENT.match(columns[0][row].as_py()):
-                keep[row] = struck[row] = _struck_out([cells[row].as_py() for cells in columns])
-        if struck.any():
-            columns = [pc.if_else(struck, "", cells) for cells in columns]
+    """The body less its empty rows, comments and footer. A column holds text or doubles."""
+    columns = [pc.utf8_trim(cells, PADDING) if _is_text(cells) else cells for cells in columns]
+    keep = np.ones(len(lines), dtype=bool)
+    if all(_is_text(cells) or cells.null_count for cells in columns):
+        keep = reduce(np.logical_or, map(_filled, columns))
+    if len(comments := _comments(columns[0])):
+        keep[comments] = [_struck_out(_cells(columns, row)) for row in comments]
+        blanked = np.isin(np.arange(len(lines)), comments)
+        columns = [pc.if_else(blanked, "" if _is_text(cells) else None, cells) for cells in columns]
     notes = []
     for row in np.flatnonzero(keep)[:0:-1]:
-        cells = [column[int(row)].as_py() for column in columns]
-        label = next(filter(None, cells), "")
-        summary = _SUMMARY.fullmatch(label) and not any(
-            pc.sum(pc.equal(column, label)).as_py() > 1 for column in columns
-        )
-        if summary:
+        cells = _cells(columns, row)
+        if _is_summary(next(filter(None, cells), ""), columns):
             notes.append(f"{path}: {known['unit']} {lines[row]} is a summary and is left out.")
         elif any(map(is_quantity, cells)):
             break
         keep[row] = False
     if not keep.all():
         columns, lines = [cells.filter(keep) for cells in columns], lines[keep]
+    columns = [cells if _is_text(cells) else to_array(cells) for cells in columns]
     return Table(path, shape.names, columns, lines, mark=shape.mark, notes=notes, **known)
+
+
+def _is_text(cells: Any) -> bool:
+    return bool(pa.types.is_string(cells.type))
+
+
+def _filled(cells: Any) -> Array:
+    flags: Array = (pc.not_equal(cells, "") if _is_text(cells) else cells.is_valid()).to_numpy()
+    return flags
+
+
+def _cells(columns: list[Any], row: Any) -> list[str]:
+    values = (cells[int(row)].as_py() for cells in columns)
+    return ["" if value is None else str(value) for value in values]
+
+
+def _comments(first: Any) -> list[int]:
+    """The rows that start with a comment sign, unless most do, as labels such as #12 would."""
+    if not _is_text(first):
+        return []
+    signed = np.flatnonzero(pc.match_substring_regex(first, "^[#%/]").to_numpy()).tolist()
+    if 2 * len(signed) >= len(first):
+        return []
+    return [row for row in signed if COMMENT.match(first[row].as_py())]
+
+
+def _is_summary(label: str, columns: list[Any]) -> bool:
+    """Whether `label` is a word such as Total, and not a mode that has this name."""
+    uses = (pc.sum(pc.equal(cells, label)).as_py() for cells in columns if _is_text(cells))
+    return bool(_SUMMARY.fullmatch(label)) and sum(uses) == 1

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from setmember.files import spelling
-from setmember.files.spelling import PADDING, is_blank, is_number, is_quantity
+from setmember.files.spelling import PADDING, is_blank, is_number, is_quantity, proven_mark
 from setmember.model.errors import InputError
 
 HEAD_ROWS = 600
@@ -70,7 +69,7 @@ def outline(head: list[Row], path: str, delimiter: str | None = None) -> Outline
             below = (row for row in above[-1:] if len(row.cells) == usual and _has_decimals(row))
         first = next((row for row in below if count(row)[0] >= max(count(row)[1], 1)), first)
     cells = [cell for row in body if row.line >= first.line for cell in row.cells[:50]]
-    mark = spelling.proven_mark(spelling.text_column(cells))
+    mark = proven_mark(cells)
     return Outline(names + [""] * (usual - len(names)), first.line, usual, numeric, mark)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -55,20 +56,33 @@ def text_column(cells: Iterable[str | None]) -> Any:
     return pa.chunked_array([pa.array(cells, pa.string())])
 
 
-def proven_mark(cells: Any) -> str | None:
+def proven_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark of most cells that can be read in one way only, unlike 1,234."""
-    point, comma = (matches(cells, NUMBER[mark]) for mark in ".,")
-    points, commas = int((point & ~comma).sum()), int((comma & ~point).sum())
-    return None if not points + commas else "." if points >= commas else ","
+    point, comma = (re.compile(NUMBER[mark]).fullmatch for mark in ".,")
+    votes = [bool(point(cell)) - bool(comma(cell)) for cell in cells]
+    return None if not any(votes) else "." if sum(votes) >= 0 else ","
+
+
+def presumed_mark(known: str | None, delimiter: str | None) -> str | None:
+    """1.234 has a decimal point, except between semicolons, where it is as likely 1234."""
+    return known or (None if delimiter == ";" else ".")
+
+
+def to_array(numbers: Any) -> Array:
+    """An Arrow column of doubles, with NaN for null."""
+    if numbers.null_count or not len(numbers):
+        values: Array = numbers.to_numpy()
+        return values
+    # to_numpy would import pandas, which takes as long as parsing a million rows.
+    return np.concatenate([np.from_dlpack(chunk) for chunk in numbers.chunks if len(chunk)])
 
 
 def plain_floats(cells: Any) -> Array | None:
     """The quick way, for a column that holds nothing but numbers as programs write them."""
     try:
-        values: Array = pc.cast(cells, pa.float64()).to_numpy()
+        return to_array(pc.cast(cells, pa.float64()))
     except pa.ArrowInvalid:
         return None
-    return values
 
 
 def floats(cells: Any, mark: str) -> Array:

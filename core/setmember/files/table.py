@@ -86,7 +86,7 @@ class Table:
             for marker in self.missing:
                 if spelling.is_number(marker):
                     cells = spelling.text_column([marker])
-                    (value,) = spelling.floats(cells, spelling.proven_mark(cells) or ".")
+                    (value,) = spelling.floats(cells, spelling.proven_mark([marker]) or ".")
                     with np.errstate(over="ignore"):
                         values = np.where(values == values.dtype.type(value), np.nan, values)
             if (infinite := np.isinf(values)).any():
@@ -133,7 +133,7 @@ class Table:
                 raise self.fault(column, 0, "is a time, not a number")
             return cells if cells.dtype.kind == "f" else cells.astype(float)
         mark = self.decimal or self.mark
-        points = mark == "." or (mark is None and self.delimiter != ";")
+        points = spelling.presumed_mark(mark, self.delimiter) == "."
         if points and (values := spelling.plain_floats(cells)) is not None:
             return values
         blank = self._blank(cells)
@@ -141,7 +141,7 @@ class Table:
             values = np.where(spelling.matches(cells, "(?i:true)"), 1.0, np.nan)
             values[spelling.matches(cells, "(?i:false)")] = 0.0
         else:
-            mark = self.decimal or spelling.proven_mark(cells) or mark
+            mark = self.decimal or spelling.proven_mark(self._sample(cells)) or mark
             values = spelling.floats(cells, mark or self._likely_mark(column, blank))
         if (wrong := np.isnan(values) & ~blank).any():
             row = int(wrong.argmax())

@@ -17,12 +17,13 @@ from setmember.arrays import Array
 from setmember.files.body import gather, tidy_table
 from setmember.files.header import COMMENT, HEAD_ROWS, Outline, Row, outline
 from setmember.files.progress import progress_bar
-from setmember.files.spelling import PADDING, is_number
+from setmember.files.spelling import PADDING, is_number, presumed_mark
 from setmember.files.table import Table
 from setmember.model.errors import InputError
 
 _DELIMITERS = "\t;,| "
 _ONE_COLUMN = "\x1f"
+_PIECE_BYTES = 1 << 25
 _DECIMAL_COMMA = re.compile(r"\s*[+-]?[0-9]+(,[0-9]+([eE][+-]?[0-9]+)?)?\s*")
 
 
@@ -41,7 +42,9 @@ def read_text(path: str, decimal: str | None, progress: bool) -> Table:
         raise InputError(f"{path} holds no table of numbers." if data else f"{path} is empty.")
     start = sum(len(line.encode()) for line in head[: shape.first_line - 1])
     with progress_bar(path, progress, len(data) * len(head) // sum(map(len, head))) as bar:
-        body = _regular_body(data, start, shape, delimiter, bar)
+        mark = presumed_mark(decimal or shape.mark, delimiter)
+        body = _regular_body(data, start, shape, delimiter, mark, bar) if mark else None
+        body = body or _regular_body(data, start, shape, delimiter, None, bar)
     if body is None:
         with progress_bar(path, progress, data.count(b"\n"), _lines(data)) as lines:
             body = gather(_rows(lines, delimiter, path), shape, path)
@@ -106,25 +109,34 @@ def _delimiter(head: list[str], path: str, decimal: str | None) -> str:
 
 
 def _regular_body(
-    data: bytes, start: int, shape: Outline, delimiter: str, bar: Any
+    data: bytes, start: int, shape: Outline, delimiter: str, mark: str | None, bar: Any
 ) -> tuple[list[Any], Array] | None:
-    """The body through Arrow's quick parser, if every row is one line with every cell."""
+    """The body through Arrow's quick parser, if every row is one line with every cell.
+
+    Given the decimal mark, it also parses the columns of numbers, which must then hold no text.
+    """
     if delimiter == " " and (b"\t" in data or b"  " in data or b"\n " in data or b" \n" in data):
         return None
-    names = [str(column) for column in range(len(shape.names))]
-    batches = []
-    try:
-        for batch in pyarrow.csv.open_csv(
-            pa.BufferReader(pa.py_buffer(data)[start:]),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        ):
-            batches.append(batch)
-            bar.update(len(batch))
-    except pa.ArrowInvalid:
-        return None
-    table = pa.Table.from_batches(batches)
+    types = {
+        str(column): pa.float64() if mark and column in shape.numeric else pa.string()
+        for column in range(len(shape.names))
+    }
+    options = (
+        pyarrow.csv.ReadOptions(column_names=list(types)),
+        pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
+        pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], decimal_point=mark or "."),
+    )
+    pieces, begin = [], start
+    bar.n = 0
+    while begin < len(data):
+        end = data.find(b"\n", begin + _PIECE_BYTES) + 1 or len(data)
+        try:
+            pieces.append(pyarrow.csv.read_csv(pa.py_buffer(data)[begin:end], *options))
+        except pa.ArrowInvalid:
+            return None
+        bar.update(len(pieces[-1]))
+        begin = end
+    table = pa.concat_tables(pieces)
     quoted = data.find(b'"', start) >= 0
     if quoted and len(table) != data.count(b"\n", start) + (not data.endswith(b"\n")):
         return None

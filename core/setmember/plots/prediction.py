@@ -19,12 +19,13 @@ _BINS = 2_000
 
 
 def plot_fit(
-    fit: Estimate, *, outputs: Iterable[int | str] | None = None, last: int = 600
+    fit: Estimate, *, outputs: Iterable[int | str] | None = None, last: int | None = None
 ) -> Figure:
     """A row of two panels for each of `outputs`, by default the first eight.
 
-    The band costs two linear programs a point, so it covers the `last` samples; the residuals
-    cover all. If W is no box, a last panel shows how much of it each residual uses.
+    The band costs two linear programs a point, so it covers the `last` samples: by default 600
+    for a box, else 100. The residuals cover all. If W is no box, a further panel shows how much of
+    it each residual uses.
     """
     if not isinstance(fit, Estimate):
         raise InputError(f"plot_fit needs the result of sm.estimate, not {type(fit).__name__}.")
@@ -32,6 +33,8 @@ def plot_fit(
     wanted = range(min(len(names), _MOST_OUTPUTS)) if outputs is None else outputs
     if not (shown := [position(key, names, "row") for key in wanted]):
         raise InputError("outputs is empty.")
+    boxed = all(isinstance(mode.noise, Box) for mode in fit.values())
+    last = (600 if boxed else 100) if last is None else last
     first = max(len(problem) - whole_number(last, "last", 1), 0)
     rows, labels = problem.rows, problem.modes
     residuals = np.empty(problem.Y.shape)
@@ -43,10 +46,13 @@ def plot_fit(
         limits[0, own], limits[1, own] = mode.noise.lower, mode.noise.upper
         with np.errstate(over="ignore"):
             usage[own] = mode.noise.gauge(residuals[own])
-        if own[first:].any():
-            band[:, own[first:]] = mode.set.predict(problem.X[first:][own[first:]])
+        recent = problem.X[first:][own[first:]]
+        if len(recent) and boxed:
+            for j in shown:
+                band[:, own[first:], j] = np.squeeze(mode.set.row(j).predict(recent), axis=-1)
+        elif len(recent):
+            band[:, own[first:]] = mode.set.predict(recent)
 
-    boxed = all(isinstance(mode.noise, Box) for mode in fit.values())
     count = len(shown) + (not boxed)
     figure = Picture(12, 1.3 + 1.9 * count)
     axes = figure.subplots(count, 2, sharex="col", squeeze=False)
@@ -87,7 +93,8 @@ def _band(axes: Axes, rows: Array, values: Array, band: Array) -> None:
     axes.plot(rows, values, ".", color=DATA, markersize=2.5, label="data")
     width = float(np.min(band[1] - band[0]))
     if 0 < 1e5 * width < np.abs(values).max() > 1e5 * np.abs(values).min():
-        axes.set_yscale("symlog", linthresh=width)
+        decades = np.log10(np.abs(values).max()) - np.log10(width)
+        axes.set_yscale("symlog", linthresh=width, linscale=decades / 6)
         locator: Any = axes.yaxis.get_major_locator()
         locator.set_params(numticks=6)
 
