@@ -3,6 +3,8 @@
 from setmember.backends.hooks import hookimpl
 from setmember.backends.interface import QP, Backend, Group, Solution
 from setmember.backends.registry import registry as _registry
+from setmember.bandits.cautious import CautiousBandit
+from setmember.bandits.greedy import GreedyBandit
 from setmember.estimation.estimate import estimate, noise_scale
 from setmember.estimation.results import Estimate, ModeEstimate
 from setmember.estimation.validation import Validation
@@ -36,9 +38,11 @@ __all__ = [
     "Backend",
     "BackendError",
     "Box",
+    "CautiousBandit",
     "Ellipsoid",
     "Estimate",
     "FeasibleSet",
+    "GreedyBandit",
     "Group",
     "InconsistentData",
     "InputError",

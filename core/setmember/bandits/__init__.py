@@ -1,0 +1,1 @@
+"""Policies that find the stable mode of a switched system while it runs."""
