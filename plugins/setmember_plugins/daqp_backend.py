@@ -12,11 +12,12 @@ _SETTINGS = {"primal_tol": 1e-11, "zero_tol": 1e-30, "iter_limit": 100_000, "fva
 def solve_qp(qp: sm.QP) -> Any:
     import daqp
 
-    problem = (qp.P, qp.q, qp.G, qp.upper, qp.lower)
-    x, _, flag, _ = daqp.solve(*problem, **{**_SETTINGS, **qp.options})
+    P, q, G, lower, upper, _, options = qp
+    settings = {**_SETTINGS, **options} if options else _SETTINGS
+    x, _, flag, _ = daqp.solve(P, q, G, upper, lower, **settings)
     if flag in (_INFEASIBLE, _CYCLING):
         # It may have taken nearly parallel rows for dependent ones.
-        x, _, flag, _ = daqp.solve(*problem, **{**_SETTINGS, "sing_tol": 1e-16, **qp.options})
+        x, _, flag, _ = daqp.solve(P, q, G, upper, lower, **{"sing_tol": 1e-16, **settings})
     if flag == _INFEASIBLE:
         return None
     if flag < 0:

@@ -38,9 +38,10 @@ def solve_qp(qp: sm.QP) -> Any:
     status = highs.getModelStatus()
     if status == highspy.HighsModelStatus.kInfeasible:
         return None
+    x = highs.getSolution().col_value
     if status != highspy.HighsModelStatus.kOptimal:
-        raise sm.BackendError(f"HiGHS stopped with status {highs.modelStatusToString(status)!r}.")
-    return highs.getSolution().col_value
+        raise sm.Stalled(f"HiGHS stopped with status {highs.modelStatusToString(status)!r}.", x)
+    return x
 
 
 @sm.hookimpl

@@ -7,11 +7,16 @@ import numpy as np
 import setmember as sm
 from setmember_plugins import cvxpy_backend
 
+_OSQP_INFINITY = 1e29
+
 
 def solve(group: sm.Group) -> Any:
     import cvxpy as cp
 
     X, Y, noise, prior = group.X, group.Y, group.noise, group.prior
+    if "solver" not in group.options and np.abs(Y).max() > _OSQP_INFINITY:
+        # It would print its refusal.
+        raise sm.BackendError("cvxpy's default solver takes numbers this large for infinite.")
     theta = cp.Variable((Y.shape[1], X.shape[1]))
     residuals = Y - X @ theta.T
     if isinstance(noise, sm.Polytope):

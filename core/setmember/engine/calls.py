@@ -1,8 +1,10 @@
 """Calls into a backend, and turns whatever goes wrong there into a BackendError."""
 
+import math
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,21 +29,18 @@ class Solver(NamedTuple):
     info: dict[str, Any]
     """What the user should know of how this mode was solved."""
 
-    def on_rows(self, P: Array, q: Array, rows: Rows, may_be_distant: bool = True) -> Array:
+    def on_rows(self, P: Array, q: Array, rows: Rows) -> Array:
+        solve = partial(self.on_few_rows, P, q)
+        return without_distant_limits(rows, lambda near: screened(near, solve))
+
+    def on_few_rows(self, P: Array, q: Array, rows: Rows) -> Array:
         if not len(q):
             return q
-
-        def solve(few: Rows) -> Array:
-            try:
-                return self.on_qp(
-                    P.copy(), q.copy(), few.G.copy(), few.lower.copy(), few.upper.copy()
-                )
-            except Stalled as stalled:
-                return self._finish(stalled, P, q, few)
-
-        if may_be_distant:
-            return without_distant_limits(rows, lambda near: screened(near, solve))
-        return screened(rows, solve)
+        G, lower, upper = rows.G.copy(), rows.lower.copy(), rows.upper.copy()
+        try:
+            return self.on_qp(QP(P.copy(), q.copy(), G, lower, upper, self.tolerance, self.options))
+        except Stalled as stalled:
+            return self._finish(stalled, P, q, rows)
 
     def _finish(self, stalled: Stalled, P: Array, q: Array, rows: Rows) -> Array:
         """The crossover that first-order methods need on thin or badly weighted problems."""
@@ -54,9 +53,12 @@ class Solver(NamedTuple):
         self.info["finished_by_core"] = self.info.get("finished_by_core", 0) + 1
         return x
 
-    def on_qp(self, P: Array, q: Array, G: Array, lower: Array, upper: Array) -> Array:
-        qp = QP(P, q, G, lower, upper, self.tolerance, self.options)
-        return self.array(self.call(self.backend.solve_qp, qp), q.shape, "x")
+    def on_qp(self, qp: QP) -> Array:
+        x = self.call(self.backend.solve_qp, qp)
+        usual = type(x) is np.ndarray and x.dtype == float and x.shape == qp.q.shape
+        return (
+            x.copy() if usual and math.isfinite(sum(x.tolist())) else self.array(x, qp.q.shape, "x")
+        )
 
     def call(self, function: Any, *arguments: Any) -> Any:
         name = self.backend.name
@@ -87,9 +89,7 @@ class Solver(NamedTuple):
         else:
             if values.shape != shape:
                 fault = f"shape {values.shape} in place of {shape}"
-            elif np.vdot(values, values) < np.inf or (
-                np.isfinite(values).all() if finite else not np.isnan(values).any()
-            ):
+            elif (np.isfinite(values) if finite else ~np.isnan(values)).all():
                 return values
             else:
                 fault = "NaN or infinity"

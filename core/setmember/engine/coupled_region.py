@@ -112,7 +112,7 @@ class CoupledRegion(Region):
         found = []
         for z, theta in zip(points, self.theta(0, points), strict=True):
             samples = self.most_loaded(
-                0, self.loads(theta, rate)[0], self.ceiling(trial.scale), most
+                0, self.loads(theta, rate)[0], trial.scale * self.ceiling, most
             )
             if len(samples):
                 found.append(self.rows(0, samples, z, widened))

@@ -10,7 +10,7 @@ from setmember.engine.calls import Solver
 from setmember.engine.curvature import follow_curvature
 from setmember.engine.region import Region
 from setmember.engine.rows import Rows, Trial
-from setmember.engine.working_set import Trials, Working, first_rows, settle
+from setmember.engine.working_set import FEW_ROWS, Trials, Working, first_rows, settle
 from setmember.geometry.programs import nearest_point, quadratic_program
 from setmember.model.errors import BackendError
 
@@ -46,8 +46,10 @@ def least_squares(
         for part, rows in working.items():
             scale = scales[part] if scales else 1.0
             loss = losses[part] if losses else _own_loss(region, part)
-            if plain:
-                z = solver.on_rows(*loss, rows.at_scale(scale), may_be_distant=False)
+            if plain and not scales and len(rows.G) <= FEW_ROWS:
+                z = solver.on_few_rows(loss[0], loss[1], rows)
+            elif plain:
+                z = solver.on_rows(*loss, rows.at_scale(scale))
             else:
                 z = _in_stages(region, part, rows, solver, widened, scale, loss)
             trials[part] = Trial(z, scale)

@@ -46,8 +46,8 @@ class Region(ABC):
             self.half = self.half * _SHRINK
             self.centre = None if self.centre is None else self.centre * _SHRINK
         self.X, self.Y, self.prior, self.widening = data.X, data.Y, data.prior, data.widening
-        regressors, self.count = len(self.X), len(self.X[0])
-        self.origin, self.frames, self.magnitude, self._size = whiten(
+        regressors, self.count = len(self.X), int(self.X.shape[1])
+        self.origin, self.frames, self._magnitude, self._size = whiten(
             data, self.centre, self.half, magnitude
         )
         self.allowance_rate = rounding.allowance_rate(regressors, data.precision)
@@ -55,13 +55,14 @@ class Region(ABC):
         """Covers storing Θ in floats and computing its residuals."""
         self.negligible = min(tolerance, 1e-8) / 10
         """Loads that differ by less than this count as equal."""
+        self.ceiling = 1 + self.negligible
         self.needs_widening = self.widening is not None or (
             self.allowance_rate * self._size > 1 and any(f.down_weighted for f in self.frames)
         )
         """Whether W alone is hopeless: rounding has swamped some sample, or Θ drifts."""
         self.axes = [frame.basis for frame in self.frames]
         """Per output, the directions of z; free directions count only where a prior limits them."""
-        self._seen_axes = list(self.axes)
+        self._seen_axes = self.axes
         if self.prior is not None:
             self._add_limited_null_axes(
                 np.isfinite(self.prior.lower) | np.isfinite(self.prior.upper)
@@ -118,6 +119,11 @@ class Region(ABC):
     def subset(self, part: int, samples: Array) -> Self:
         """The same widened constraints on fewer samples, as one part in coordinates of its own."""
 
+    @cached_property
+    def magnitude(self) -> Array:
+        """d×p: M, a bound on |Θ| for every member, up to the free directions."""
+        return self._magnitude()
+
     def stretched(self, stretch: Array) -> Self:
         return type(self)(self.data, self.noise, self.tolerance, stretch)
 
@@ -147,15 +153,19 @@ class Region(ABC):
             result[position * regressors : (position + 1) * regressors, span] = block
         return result
 
+    def stacked_theta(self, trials: dict[int, Trial]) -> Array:
+        """The rows of Θ of the parts in `trials`, each of which has one point."""
+        return np.concatenate([self.theta(part, trial.x) for part, trial in trials.items()])
+
     def assemble(self, trials: dict[int, Trial]) -> Array:
         """Θ from a point for each part."""
-        theta = np.concatenate([self.theta(part, trials[part].x) for part in self.parts])
+        theta = self.stacked_theta(trials)
         return theta if self.prior is None else theta.clip(self.prior.lower, self.prior.upper)
 
-    def prior_rows(self, part: int, inset: float = 0.0) -> Rows | None:
+    def prior_rows(self, part: int, inset: float = 0.0) -> Rows:
         """The prior's limits, scaled like a typical sample and moved inward by `inset`."""
         if self.prior is None:
-            return None
+            return fixed_rows(np.empty((0, self.unknowns(part))), np.empty(0), np.empty(0))
         outputs, G = self.outputs(part), self.jacobian(part)
         lower, upper = (
             (limit - self.origin)[outputs].ravel() for limit in (self.prior.lower, self.prior.upper)
@@ -182,7 +192,6 @@ class Region(ABC):
     def with_all_axes(self) -> Self:
         """A copy whose z also spans the directions that neither the data nor a prior limit."""
         region = copy.copy(self)
-        region.axes, region._seen_axes = list(self.axes), list(self._seen_axes)
         region._add_limited_null_axes(np.ones(self.origin.shape, dtype=bool))
         return region
 
@@ -194,7 +203,7 @@ class Region(ABC):
     def violation(self, theta: Array) -> float:
         """How far the worst residual is outside the widened W, as a share of W's width."""
         rate = self.effective(self.allowance_rate + self.slack_rate)
-        worst = float(np.maximum.reduce(self.loads(theta, rate), None))
+        worst = self._worst_load(theta, rate)
         return max(worst - 1, 0.0) / self.noise.width if worst < np.inf else np.inf
 
     def obeys_prior(self, theta: Array) -> bool:
@@ -220,9 +229,17 @@ class Region(ABC):
         ranks = (loads[samples] - max(floor, 1.0)) / (1 + margins.max(axis=0))
         return samples[largest(ranks, -np.inf, most)]
 
-    def ceiling(self, scale: float) -> float:
-        """The load above which a sample breaks W at `scale`."""
-        return scale * (1 + self.negligible)
+    def most_loaded_rows(
+        self, near: Array | None, floor: float, most: int, widened: bool
+    ) -> dict[int, Rows]:
+        """For every part at least one row, chosen at the Θ `near` or else at the origin."""
+        loads = self.loads(self.origin if near is None else near, self.screening_rate(widened))
+        working = {}
+        for part in self.parts:
+            samples = self.most_loaded(part, loads[part], floor, most)
+            samples = samples if len(samples) else loads[part].argmax(keepdims=True)
+            working[part] = self.rows(part, samples, None, widened)
+        return working
 
     @cached_property
     def largest_allowance(self) -> float:
@@ -242,8 +259,11 @@ class Region(ABC):
 
     def residuals(self, theta: Array, outputs: slice | Array, samples: slice | Array) -> Array:
         """y − Θx about W's centre, in half-widths."""
-        residuals = theta @ self.X[:, samples]
-        np.subtract(self.Y[:, samples][outputs], residuals, out=residuals)
+        if samples is ALL:
+            residuals, Y = theta.dot(self.X), self.Y
+        else:
+            residuals, Y = theta @ self.X[:, samples], self.Y[:, samples]
+        np.subtract(Y if outputs is ALL else Y[outputs], residuals, residuals)
         if self.centre is not None:
             residuals -= self.centre[outputs, None]
         residuals /= self.half[outputs, None]
@@ -253,7 +273,11 @@ class Region(ABC):
         step = max(CHUNK_ENTRIES // height, 256)
         return [slice(start, start + step) for start in range(0, self.count, step)]
 
+    def _worst_load(self, theta: Array, rate: float) -> float:
+        return float(np.maximum.reduce(self.loads(theta, rate), None))
+
     def _add_limited_null_axes(self, limited: Array) -> None:
+        self.axes, self._seen_axes = list(self.axes), list(self._seen_axes)
         for j, frame in enumerate(self.frames):
             if frame.null[limited[j]].any():
                 # An entry that no sample reads has no natural size but its own units.

@@ -1,15 +1,19 @@
 """The rounding allowance, c·ε·(|y| + M|x|). docs/model.md derives it."""
 
+from functools import cache
+
 import numpy as np
 
 from setmember.arrays import EPSILON, Array
 
 
+@cache
 def rounding_rate(regressors: int, precision: float = EPSILON) -> float:
     """The relative error of y − Θx in arithmetic of this precision, storage included."""
     return (regressors + 3) * precision / 2
 
 
+@cache
 def allowance_rate(regressors: int, precision: float) -> float:
     """Rounding in the making of the data, and again in the reading of them."""
     return rounding_rate(regressors, precision) + rounding_rate(regressors)

@@ -1,16 +1,28 @@
 """Box noise: each output is a problem of its own, and one pass over the data checks them all."""
 
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from setmember.arrays import Array
 from setmember.engine.region import ALL, CHUNK_ENTRIES, Region
-from setmember.engine.rows import Rows, Trial
+from setmember.engine.rows import Rows, Trial, largest
 from setmember.model.box import Box
+
+_ONES = np.broadcast_to(1.0, 4 * CHUNK_ENTRIES)
+
+
+class _Pass(NamedTuple):
+    trials: dict[int, Trial]
+    theta: Array
+    rate: float
+    worst: float
 
 
 class SplitRegion(Region):
+    _last_pass: _Pass | None = None
+    """The latest pass over all outputs, which verification of the very same Θ need not repeat."""
+
     @property
     def parts(self) -> range:
         return range(len(self.frames))
@@ -27,6 +39,16 @@ class SplitRegion(Region):
         row += self.origin[part]
         return row[..., None, :]
 
+    def stacked_theta(self, trials: dict[int, Trial]) -> Array:
+        if self._last_pass and self._last_pass.trials is trials:
+            return self._last_pass.theta
+        if not self._share_axes() or len(trials) < len(self.frames):
+            return super().stacked_theta(trials)
+        theta: Array = np.array([trial.x for trial in trials.values()]).dot(self.axes[0].T)
+        theta *= self.half[:, None]
+        theta += self.origin
+        return theta
+
     def loads(self, theta: Array, rate: float) -> Array:
         return self._loads(theta, ALL, rate)
 
@@ -41,10 +63,30 @@ class SplitRegion(Region):
             X *= reach
             middle *= reach
         else:
-            reach = np.empty(len(y))
-            reach.fill(1.0)
+            reach = np.ones(len(y))
         middle /= self.half[part]
         return Rows(X.T.dot(self._seen_axes[part]), middle - 1, middle + 1, reach, samples)
+
+    def most_loaded_rows(
+        self, near: Array | None, floor: float, most: int, widened: bool
+    ) -> dict[int, Rows]:
+        """With few samples, Python's overhead is most of the cost, so all parts go at once."""
+        size = len(self.frames) * self.count
+        if widened or near is not None or size > 4 * CHUNK_ENTRIES or not self._share_axes():
+            return super().most_loaded_rows(near, floor, most, widened)
+        residuals = self.residuals(self.origin, ALL, ALL)
+        chosen = (np.abs(residuals) > floor).ravel().nonzero()[0]
+        ends = chosen.searchsorted(range(0, size + 1, self.count)).tolist()
+        samples, middle = chosen % self.count, residuals.take(chosen)
+        G, lower, upper = self.X.take(samples, 1).T.dot(self.axes[0]), middle - 1, middle + 1
+        reach, working = _ONES[: len(chosen)], {}
+        for part, own in enumerate(map(slice, ends, ends[1:])):
+            if 0 < own.stop - own.start <= most:
+                working[part] = Rows(G[own], lower[own], upper[own], reach[own], samples[own])
+            else:
+                some = largest(np.abs(residuals[part]), -1.0, most if own.stop > own.start else 1)
+                working[part] = self.rows(part, some, None, False)
+        return working
 
     def every_row(self, part: int, samples: Array) -> Rows:
         return self.rows(part, samples, None, True)
@@ -65,21 +107,19 @@ class SplitRegion(Region):
 
     def cuts(self, trials: dict[int, Trial], widened: bool, most: int) -> dict[int, Rows]:
         rate = self.screening_rate(widened)
-        thetas = [self.theta(part, trial.x) for part, trial in trials.items()]
-        if thetas[0].ndim == 2:
-            outputs = ALL if len(trials) == len(self.frames) else np.array(list(trials))
-            loads = self._loads(np.concatenate(thetas), outputs, rate)
+        whole = len(trials) == len(self.frames)
+        if next(iter(trials.values())).x.ndim == 1:
+            theta = self.stacked_theta(trials)
+            loads = self._loads(theta, ALL if whole else np.array(list(trials)), rate)
         else:
-            loads = np.concatenate(
-                [
-                    self._loads(theta[:, 0], slice(part, part + 1), rate)
-                    for part, theta in zip(trials, thetas, strict=True)
-                ]
-            )
-        found = {}
-        worst = np.maximum.reduce(loads, 1).tolist()
+            each = [(self.theta(k, trial.x)[:, 0], slice(k, k + 1)) for k, trial in trials.items()]
+            loads, whole = np.concatenate([self._loads(*pair, rate) for pair in each]), False
+        found, worst = {}, np.maximum.reduce(loads, 1).tolist()
+        if whole:
+            # The sum is there to pass a NaN on.
+            self._last_pass = _Pass(trials, theta, rate, max(worst) + 0 * sum(worst))
         for position, (part, trial) in enumerate(trials.items()):
-            if worst[position] > (ceiling := self.ceiling(trial.scale)):
+            if worst[position] > (ceiling := trial.scale * self.ceiling):
                 samples = self.most_loaded(part, loads[position], ceiling, most)
                 found[part] = self.rows(part, samples, None, widened)
         return found
@@ -90,6 +130,15 @@ class SplitRegion(Region):
     def row(self, output: int) -> Self:
         """The region of one row of Θ."""
         return self._output(output, None)
+
+    def _share_axes(self) -> bool:
+        return self.prior is None and self.frames[0] is self.frames[-1]
+
+    def _worst_load(self, theta: Array, rate: float) -> float:
+        last = self._last_pass
+        if last and last.theta is theta and last.rate == rate:
+            return last.worst
+        return super()._worst_load(theta, rate)
 
     def _output(self, output: int, samples: Array | None) -> Self:
         own = slice(output, output + 1)
@@ -114,9 +163,9 @@ class SplitRegion(Region):
     def _chunk_loads(
         self, theta: Array, outputs: slice | Array, rate: float, chunk: slice
     ) -> Array:
-        if len(theta) == len(self.half[outputs]):
+        if outputs is ALL or len(theta) == len(self.half[outputs]):
             loads = self.residuals(theta, outputs, chunk)
-            np.abs(loads, out=loads)
+            np.abs(loads, loads)
         else:
             predicted, y = theta @ self.X[:, chunk], self.Y[outputs, chunk]
             if self.centre is not None:

@@ -4,8 +4,8 @@ import numpy as np
 
 from setmember.arrays import Array
 from setmember.engine.region import Region
-from setmember.engine.smallest_scale import SmallestScale, fitting_scale, smallest_scale
-from setmember.model.errors import InconsistentData, Label
+from setmember.engine.smallest_scale import FAILED, SmallestScale, fitting_scale, smallest_nearby
+from setmember.model.errors import BackendError, InconsistentData, Label
 
 
 def require_consistent(region: Region, label: Label, inset: float = 0.0) -> SmallestScale:
@@ -13,13 +13,15 @@ def require_consistent(region: Region, label: Label, inset: float = 0.0) -> Smal
 
     The point returned keeps `inset` inside the prior.
     """
-    smallest = smallest_scale(region)
+    smallest = smallest_nearby(region)
     scales = smallest.scales
     for part in sorted(region.parts, key=lambda part: -scales[part]):
         if _proves_empty(smallest, part):
             samples = region.data.user_rows(_conflict(smallest, part))
-            raise InconsistentData(label, samples, fitting_scale(smallest))
-    return smallest_scale(region, inset) if inset and region.prior else smallest
+            raise InconsistentData(label, samples, fitting_scale(region, smallest))
+    if max(scales) > 1 + 1e3 * region.negligible:
+        raise BackendError(FAILED)
+    return smallest_nearby(region, inset) if inset and region.prior else smallest
 
 
 def reachable_scales(smallest: SmallestScale) -> list[float]:
@@ -29,20 +31,22 @@ def reachable_scales(smallest: SmallestScale) -> list[float]:
 
 
 def _proves_empty(smallest: SmallestScale, part: int) -> bool:
-    """Farkas: the multipliers bound 0 @ z by a negative number on the user's W."""
+    """Farkas: the multipliers bound 0 @ z by a negative number."""
     region, trial = smallest.region, smallest.trials[part]
     # A set that is empty by less than solvers can tell counts as thin, whichever of them is used.
     scale = 1 + 2 * region.negligible
-    if smallest.scales[part] <= scale or trial.rows is None or trial.multipliers is None:
+    if trial.scale <= scale or trial.rows is None or trial.multipliers is None:
         return False
-    rows, active = (
-        trial.rows.at_scale(scale / smallest.stretch(part)),
-        np.flatnonzero(trial.multipliers),
-    )
+    rows, outputs = trial.rows.at_scale(scale), region.outputs(part)
+    # An outlier can drag the origin beyond M, which rounds the rows more than was allowed for.
+    beyond = (np.abs(region.origin[outputs]) / region.magnitude[outputs]).max()
+    if beyond > 1:
+        extra = beyond * region.slack_rate / region.allowance_rate * (1 - rows.reach)
+        rows = rows._replace(upper=rows.upper + np.where(rows.fixed, 0.0, extra) / 2)
+    active = np.flatnonzero(trial.multipliers)
     nothing, weights = np.zeros((1, len(trial.x))), trial.multipliers[None, active]
-    return bool(
-        rows.bounds(nothing, active, weights, region.radius(part), region.free(part))[0] < 0
-    )
+    bounds = rows.bounds(nothing, active, weights, region.radius(part), region.free(part))
+    return bool(bounds[0] < 0)
 
 
 def _conflict(smallest: SmallestScale, part: int) -> Array:
@@ -54,20 +58,20 @@ def _conflict(smallest: SmallestScale, part: int) -> Array:
     region, samples = smallest.region, smallest.setters(part)
     most = region.unknowns(part) + 1
     for _ in range(3 * most + 10):
-        alone = smallest_scale(region.subset(part, samples))
+        alone = smallest_nearby(region.subset(part, samples))
         if _proves_empty(alone, 0):
             break
         theta = region.origin.copy()
         theta[region.outputs(part)] = alone.theta
         loads = region.loads(theta, region.screening_rate(True))[part]
         loads[samples] = -np.inf
-        samples = np.union1d(samples, loads.argmax())
+        samples = np.union1d(samples, region.most_loaded(part, loads, -np.inf, 1))
     else:
         return np.arange(region.count)
     for sample in samples:
         if len(samples) <= most:
             break
         rest = samples[samples != sample]
-        if _proves_empty(smallest_scale(region.subset(part, rest)), 0):
+        if _proves_empty(smallest_nearby(region.subset(part, rest)), 0):
             samples = rest
     return samples

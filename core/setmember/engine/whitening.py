@@ -4,6 +4,9 @@ Row j of Θ is origin[j] + half_width[j] · axes @ z. The change of variables ne
 constraints are built from the data and these axes, so its rounding costs no feasibility.
 """
 
+from collections.abc import Callable
+from functools import cache, partial
+from operator import truediv
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +22,7 @@ from setmember.model.problem import ModeData
 # One Cholesky factor is good to ε·condition², and a second one repairs that while it is below 1.
 _ONE_PASS_CONDITION = 1e4
 _TWO_PASS_CONDITION = 3e6
+_SMALL_GRAM = 16
 _MOST_REWEIGHTINGS = 50
 _MOST_REFINEMENTS = 30
 _SMALLEST_MAGNITUDE = 1e-307
@@ -42,8 +46,8 @@ class Whitening(NamedTuple):
     origin: Array
     """d×p: least squares about W's centre, of least norm."""
     frames: list[Frame]
-    magnitude: Array
-    """d×p: M, a bound on |Θ| for every member, up to the free directions."""
+    magnitude: Callable[[], Array]
+    """Makes M, which most fits never need."""
     size: float
     """A bound on (|y| + M|x|) / half_width over the samples."""
 
@@ -69,9 +73,13 @@ def whiten(
         given = None if magnitude is None else magnitude[outputs]
         free = ~known[outputs[0]]
         found = (given is None and _by_cholesky(*place, free)) or _by_qr(*place, free, given)
-        origin[outputs], bound[outputs], size = found.origin, found.magnitude, max(size, found.size)
+        origin[outputs], bound[outputs], size = (
+            found.origin,
+            found.magnitude(),
+            max(size, found.size),
+        )
         frames.update(zip(outputs, found.frames, strict=True))
-    return Whitening(origin, [frames[output] for output in range(len(half))], bound, size)
+    return Whitening(origin, [frames[output] for output in range(len(half))], bound.copy, size)
 
 
 def _by_cholesky(
@@ -86,38 +94,57 @@ def _by_cholesky(
     lengths = np.sqrt(gram.diagonal())
     try:
         if free is None:
-            basis = np.linalg.inv(np.linalg.cholesky(gram).T)
+            basis = _inverse_factor(gram)
         else:
             basis = np.zeros((regressors, np.count_nonzero(free)))
-            basis[free] = np.linalg.inv(np.linalg.cholesky(gram[free][:, free]).T)
+            basis[free] = _inverse_factor(gram[free][:, free])
     except np.linalg.LinAlgError:
         return None
     spread = np.sqrt(np.add.reduce(basis * basis, 1))
-    condition = spread.dot(lengths)
+    condition = float(spread.dot(lengths))
+    halves = half.tolist()
     # The second test keeps products of the data clear of underflow.
-    if not (condition < _TWO_PASS_CONDITION and spread.dot(spread) < 1e200 * min(half.tolist())):
+    if not (condition < _TWO_PASS_CONDITION and min(lengths.tolist()) * min(1, *halves) > 1e-140):
         return None
-    known = _known_entries(data, free)
     if condition < _ONE_PASS_CONDITION:
-        moments = Y.dot(X.T) if free is None else Y.dot(X.T) - known @ gram
+        moments = Y.dot(X.T) if free is None else Y.dot(X.T) - _known_entries(data, free) @ gram
         level = None if centre is None else X.sum(axis=1) @ basis
         fit = moments.dot(basis)
         if centre is not None and level is not None:
             fit -= centre[:, None] * level
-        origin = fit.dot(basis.T) if free is None else known + fit @ basis.T
+        origin = fit.dot(basis.T) if free is None else _known_entries(data, free) + fit @ basis.T
     else:
         Q = basis.T @ X
-        repair = np.linalg.inv(np.linalg.cholesky(Q @ Q.T).T)
+        repair = _inverse_factor(Q @ Q.T)
         basis, Q = basis @ repair, repair.T @ Q
-        origin, level = _least_squares(X, Y, centre, basis, Q, None, known)
+        origin, level = _least_squares(X, Y, centre, basis, Q, None, _known_entries(data, free))
     radius = count**0.5
-    magnitude = _magnitude(data.prior, origin, half[:, None] * (radius * spread))
-    offsets = 0.0 if centre is None else np.abs(centre)
-    size = 1 + max(((2 * magnitude.dot(lengths) + offsets) / half).tolist())
-    if not (allowance_rate(regressors, data.precision) * size < 0.5 and _finite(origin)):
+    magnitude = partial(_quick_magnitude, data.prior, origin, half, radius, spread)
+    sizes = _entry_sizes(data.prior, origin).dot(lengths)
+    shares = list(
+        map(truediv, (sizes if centre is None else sizes + np.abs(centre)).tolist(), halves)
+    )
+    size = 1 + 4 * max(shares) + 2 * radius * condition
+    if not (allowance_rate(regressors, data.precision) * size < 0.5 and sum(shares) < np.inf):
         return None
     frame = Frame(basis, basis[:, :0], 2 * radius, level)
     return Whitening(origin, [frame] * len(half), magnitude, size)
+
+
+def _inverse_factor(gram: Array) -> Array:
+    """L⁻ᵀ, where gram = L Lᵀ."""
+    size = len(gram)
+    if size > _SMALL_GRAM:
+        return np.linalg.inv(np.linalg.cholesky(gram).T)
+    # A call costs more than its arithmetic here, and the factor of [[gram, I], [I, ∞]] has L⁻ᵀ.
+    bordered = _border(size).copy()
+    bordered[:size, :size] = gram
+    return np.linalg.cholesky(bordered)[size:, :size].copy()
+
+
+@cache
+def _border(size: int) -> Array:
+    return np.kron([[0, 1], [1, 1e300]], np.eye(size))
 
 
 def _by_qr(
@@ -171,7 +198,7 @@ def _by_qr(
         lightened = int(np.count_nonzero(np.less(scale, 1)))
         frames.append(Frame(basis, null, radius, level, lightened))
         size = max(size, float(margin.max() / width) / rate)
-    return Whitening(origin, frames, magnitude, size)
+    return Whitening(origin, frames, magnitude.copy, size)
 
 
 def _rank_of_free_entries(X: Array, Y: Array, free: Array | None, precision: float) -> Rank:
@@ -249,14 +276,22 @@ def _known_entries(data: ModeData, free: Array | None) -> Array:
     return np.where(free, 0.0, data.prior.lower)
 
 
+def _entry_sizes(prior: Prior | None, origin: Array) -> Array:
+    sizes: Array = np.abs(origin)
+    return (
+        sizes if prior is None else np.maximum(sizes, np.abs(origin.clip(prior.lower, prior.upper)))
+    )
+
+
 def _magnitude(prior: Prior | None, origin: Array, reach: Array) -> Array:
-    size = np.abs(origin)
-    if prior is not None:
-        size = np.maximum(size, np.abs(origin.clip(prior.lower, prior.upper)))
-    size += size
-    size += reach
-    size += _SMALLEST_MAGNITUDE
-    return size
+    magnitude: Array = 2 * _entry_sizes(prior, origin) + reach + _SMALLEST_MAGNITUDE
+    return magnitude
+
+
+def _quick_magnitude(
+    prior: Prior | None, origin: Array, half: Array, radius: float, spread: Array
+) -> Array:
+    return _magnitude(prior, origin, np.outer(half, radius * spread))
 
 
 def _weights(margin: Array, half: float) -> Array | None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from setmember.arrays import Array
+from setmember.backends.interface import QP
 from setmember.engine.calls import Solver, interruptibly
 from setmember.engine.rows import Rows, fixed_rows
 from setmember.model.box import Box
@@ -26,7 +27,8 @@ def solve_whole(data: ModeData, noise: NoiseSet, solver: Solver) -> Array:
         rows = rows._replace(
             G=np.column_stack([rows.G, -rows.reach]), upper=rows.upper - rows.reach
         )
-    x = interruptibly(lambda: solver.on_qp(P, q, rows.G, rows.lower, rows.upper))
+    qp = QP(P, q, *rows[:3], solver.tolerance, solver.options)
+    x = interruptibly(lambda: solver.on_qp(qp))
     return x[: len(Y) * len(X)].reshape(len(Y), len(X))
 
 

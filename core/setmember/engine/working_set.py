@@ -12,7 +12,7 @@ Working = dict[int, Rows]
 Trials = dict[int, Trial]
 
 _FEW_SAMPLES = 128
-_FEW_ROWS = 400
+FEW_ROWS = 400
 
 
 def refine(
@@ -23,7 +23,7 @@ def refine(
     pending = working
     while pending:
         solved = solve(pending)
-        trials.update(solved)
+        trials = {**trials, **solved} if trials else solved
         pending = {}
         for part, rows in cuts(solved).items():
             known = np.sort(working[part].keys)
@@ -37,8 +37,6 @@ def settle(
     region: Region, working: Working, solve: Callable[[Working], Trials], widened: bool
 ) -> Trials:
     """Refines until the trials satisfy all of the region's samples."""
-    if region.facets == 1 and region.count <= _FEW_SAMPLES:
-        return solve(working)
     most = 50 + 4 * region.unknowns(next(iter(working)))
     if region.screening_rate(widened):
         # Rounding can make rows that are already there look broken; they must not crowd out others.
@@ -56,20 +54,10 @@ def first_rows(
     inset: float = 0.0,
 ) -> Working:
     """The prior, and the samples with the largest loads above `floor` at `near` or the origin."""
-    loads = None
-    if region.count > _FEW_SAMPLES:
-        theta = region.origin if near is None else near
-        loads = region.loads(theta, region.screening_rate(widened))
-    working = {}
-    samples = np.arange(region.count if loads is None else 0)
-    for part in region.parts:
-        if loads is not None:
-            samples = region.most_loaded(part, loads[part], floor, most)
-            if not len(samples):
-                samples = loads[part].argmax(keepdims=True)
-        rows = region.rows(part, samples, None, widened)
-        prior = region.prior_rows(part, inset)
-        working[part] = rows if prior is None else rows.join(prior)
+    working = region.most_loaded_rows(near, floor, max(most, _FEW_SAMPLES), widened)
+    if region.prior is not None:
+        for part, rows in working.items():
+            working[part] = rows.join(region.prior_rows(part, inset))
     return working
 
 
@@ -77,7 +65,7 @@ def screened(rows: Rows, solve: Callable[[Rows], Array]) -> Array:
     """Solves on `rows`, showing the solver only as many as it needs."""
     count, unknowns = rows.G.shape
     most = 40 + 4 * unknowns
-    if count <= max(_FEW_ROWS, 4 * most):
+    if count <= max(FEW_ROWS, 4 * most):
         return solve(rows)
     fixed = rows.fixed
     rows = rows._replace(keys=np.arange(count))

@@ -13,7 +13,7 @@ from setmember.engine.calls import Solver
 from setmember.engine.custom_loss import Loss, minimise_loss
 from setmember.engine.least_squares import least_squares
 from setmember.engine.prepare import TOLERANCE, prepare
-from setmember.engine.smallest_scale import fitting_scale, smallest_scale
+from setmember.engine.smallest_scale import fitting_scale
 from setmember.engine.verify import verified
 from setmember.estimation.backend_point import backend_point
 from setmember.estimation.core_points import CORE_POINTS, POINTS
@@ -77,7 +77,7 @@ def noise_scale(problem: Problem) -> float:
         noise = problem.noise[label]
         if isinstance(noise, Auto):
             raise InputError('noise_scale needs a given noise set to scale, not "auto".')
-        scales.append(fitting_scale(smallest_scale(prepare(data, noise, TOLERANCE))))
+        scales.append(fitting_scale(prepare(data, noise, TOLERANCE)))
     return max(scales)
 
 
@@ -107,7 +107,15 @@ def _estimate_mode(
         check_enclosure(found, region, problem.layout, label, solver.backend.name)
     theta, lower, upper, info = found
     return ModeEstimate(
-        label, read_only(theta), problem.layout, region, lower, upper, info or {}, noise_estimate
+        label,
+        read_only(theta),
+        problem.layout,
+        region,
+        lower,
+        upper,
+        info or {},
+        noise_estimate,
+        problem.missing,
     )
 
 

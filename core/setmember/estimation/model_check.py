@@ -39,7 +39,8 @@ def _failed_halves(
 ) -> Iterator[str]:
     if len(samples) < 2 * samples_needed(layout.regressors):
         return
-    halves = np.array_split(samples, 2)
+    # Each half and each output can raise a false alarm, so the halves get twice the margin.
+    halves, auto = np.array_split(samples, 2), Auto(2 * auto.margin)
     for own, other, half in zip(("first", "second"), ("second", "first"), halves, strict=True):
         short = estimate_bound(region.data.take(half), auto, 0).bound < smallest
         if short.any():
@@ -109,8 +110,8 @@ def _suspects(
         Q * np.linspace(-1, 1, len(Q))[:, None],
     )
     yield _Suspect(
-        "have a constant or a curved part",
-        "likely a missing offset, or a nonlinear system",
+        "have a curved part" if layout.offset else "have a constant or a curved part",
+        "likely a nonlinear system" + ("" if layout.offset else ", or a missing offset"),
         np.column_stack([np.ones(len(Q)), Q * Q]),
     )
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from setmember.arrays import Array
+from setmember.arrays import Array, read_only
 from setmember.engine.region import Region
 from setmember.estimation.noise_estimate import NoiseEstimate
+from setmember.estimation.statespace import statespace
 from setmember.estimation.validation import Validation, validate
 from setmember.model.errors import Label
 from setmember.model.layout import Layout
@@ -17,9 +18,31 @@ from setmember.model.noise import NoiseSet
 from setmember.model.problem import Problem, require_problem
 from setmember.sets.feasible_set import FeasibleSet
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from setmember.estimation.display import Block
+
+
+class _Shown:
+    """At a prompt and in a notebook. The tables need pandas, so it is loaded only here."""
+
+    def _blocks(self) -> "Iterator[Block]":
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        from setmember.estimation.display import as_text
+
+        return as_text(self._blocks())
+
+    def _repr_html_(self) -> str:
+        from setmember.estimation.display import as_html
+
+        return as_html(self._blocks())
+
 
 @dataclass(eq=False, repr=False)
-class ModeEstimate:
+class ModeEstimate(_Shown):
     """The estimate of one mode."""
 
     label: Label
@@ -35,6 +58,8 @@ class ModeEstimate:
     """Whatever the backend chose to report."""
     noise_estimate: NoiseEstimate | None = None
     """How the noise bound was found, if it was estimated."""
+    missing: int = 0
+    """How many pairs of the whole problem were left out because they touch a missing value."""
 
     @cached_property
     def set(self) -> FeasibleSet:
@@ -121,9 +146,32 @@ class ModeEstimate:
         """M: the allowance covers the rounding of every Θ with |Θ| <= M."""
         return self.region.magnitude.copy()
 
+    def to_frame(self, *, bounds: bool = False) -> "pd.DataFrame":
+        """Θ with its labels; with `bounds`, a row per entry: lower, estimate and upper."""
+        from setmember.estimation.frames import mode_frame
+
+        return mode_frame(self, bounds)
+
+    def to_statespace(self, dt: float) -> Any:
+        """The fitted recursion as a python-control system with the sampling period `dt`.
+
+        Its outputs are x[t]. Its state is x[t], x[t−1], … and then the past inputs u[t−1], … that
+        input lags and delay need. Its inputs are u[t] and, with an offset, a last one named
+        "offset", to be held at 1; a model with neither has the noise w as its input.
+        """
+        return statespace(self.theta, self.layout, dt)
+
+    def _blocks(self) -> "Iterator[Block]":
+        from setmember.estimation.display import mode_blocks
+
+        return mode_blocks(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, theta=read_only(state["theta"]))
+
 
 @dataclass(eq=False, repr=False)
-class Estimate(Mapping[Label, ModeEstimate]):
+class Estimate(_Shown, Mapping[Label, ModeEstimate]):
     """A mapping from each mode's label to its estimate; without modes the label is 0."""
 
     problem: Problem
@@ -134,6 +182,17 @@ class Estimate(Mapping[Label, ModeEstimate]):
     def validate(self, other: Problem) -> Validation:
         """Tries the fit, with its own noise sets, on fresh data."""
         return validate(self, require_problem(other))
+
+    def to_frame(self, *, bounds: bool = False) -> "pd.DataFrame":
+        """The modes' frames stacked, with the mode as the first level of the index."""
+        from setmember.estimation.frames import fit_frame
+
+        return fit_frame(self, bounds)
+
+    def _blocks(self) -> "Iterator[Block]":
+        from setmember.estimation.display import fit_blocks
+
+        return fit_blocks(self)
 
     def __getitem__(self, label: Label) -> ModeEstimate:
         try:

@@ -17,23 +17,14 @@ class Box(NoiseSet):
     def __init__(self, bound: Any = None, *, lower: Any = None, upper: Any = None) -> None:
         if not (lower is None) == (upper is None) == (bound is not None):
             raise InputError("Box takes either a bound, or both lower= and upper=.")
-        if bound is not None:
-            upper = real_array(bound, "The Box's bound").astype(float)
-            lower = -upper
-        low, high = real_array(lower, "lower"), real_array(upper, "upper")
-        if low.ndim > 1 or high.ndim > 1 or (low.ndim and high.ndim and low.size != high.size):
-            raise InputError(
-                "A Box's limits must be numbers or equally long lists, "
-                f"not shapes {low.shape} and {high.shape}."
-            )
-        limits = np.empty((4, *(low.shape or high.shape)))
-        limits[0], limits[1] = low, high
-        if not (limits.size and np.isfinite(limits[:2]).all() and (low < high).all()):
-            raise InputError(_fault(limits[0].ravel(), limits[1].ravel()))
-        low, high = limits[0] / 2, limits[1] / 2
-        limits[2], limits[3] = low + high, high - low
-        read_only(limits)
-        self.lower, self.upper, self.centre, self.half_width = (limits[k, ...] for k in range(4))
+        if type(bound) in (float, int):
+            limits = _scalar_limits(bound)
+        elif bound is None:
+            limits = _limits(real_array(lower, "lower"), real_array(upper, "upper"))
+        else:
+            bounds = real_array(bound, "The Box's bound")
+            limits = _limits(-bounds, bounds)
+        self.lower, self.upper, self.centre, self.half_width = limits
 
     def sized(self, outputs: int) -> Self:
         if self.centre.ndim:
@@ -62,6 +53,29 @@ class Box(NoiseSet):
         if self.centre.any():
             return {"lower": self.lower, "upper": self.upper}
         return {"bound": self.upper}
+
+
+def _limits(lower: Array, upper: Array) -> tuple[Array, ...]:
+    """The read-only lower, upper, centre and half-width."""
+    if max(lower.ndim, upper.ndim) > 1 or (lower.ndim and upper.ndim and lower.size != upper.size):
+        raise InputError(
+            "A Box's limits must be numbers or equally long lists, "
+            f"not shapes {lower.shape} and {upper.shape}."
+        )
+    limits = np.empty((4, *(lower.shape or upper.shape)))
+    limits[0], limits[1] = lower, upper
+    if not (limits.size and np.isfinite(limits[:2]).all() and (lower < upper).all()):
+        raise InputError(_fault(limits[0].ravel(), limits[1].ravel()))
+    low, high = limits[0] / 2, limits[1] / 2
+    limits[2], limits[3] = low + high, high - low
+    return tuple(read_only(limits)[k, ...] for k in range(4))
+
+
+# Monte Carlo studies make the same box again for every fit, and making it costs 5% of a small fit.
+@lru_cache(maxsize=64)
+def _scalar_limits(bound: float) -> tuple[Array, ...]:
+    bounds = real_array(bound, "The Box's bound")
+    return _limits(-bounds, bounds)
 
 
 @lru_cache(maxsize=64)

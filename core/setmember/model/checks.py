@@ -92,7 +92,10 @@ def whole_number(value: Any, name: str, least: int) -> int:
 
 
 def positive_number(value: Any, name: str, below: float = math.inf) -> float:
-    if not isinstance(value, float | numbers.Real) or not 0 < float(value) < below:
+    if (
+        not (type(value) is float or isinstance(value, numbers.Real))
+        or not 0 < float(value) < below
+    ):
         limit = "" if below == math.inf else f" below {below:g}"
         raise InputError(f"{name} must be a positive number{limit}, not {value!r}.")
     return float(value)

@@ -22,13 +22,17 @@ def encode_modes(modes: Any, lengths: tuple[int, ...]) -> tuple[list[Label], Arr
     if values.ndim != 1 or len(values) not in lengths:
         wanted = " or ".join(map(str, lengths))
         raise InputError(f"modes must be a list of {wanted} labels, not shape {values.shape}.")
-    if values.dtype.kind == "O":
-        seen: dict[Any, int] = {}
-        positions = np.array([seen.setdefault(_label(v), len(seen)) for v in values], dtype=int)
-        found = list(seen)
+    if values.dtype.kind in "iufb":
+        distinct = np.unique(values)
+        positions, found = distinct.searchsorted(values), list(map(_label, distinct.tolist()))
     else:
-        distinct, positions = np.unique(values, return_inverse=True)
-        found = [_label(value) for value in distinct.tolist()]
+        entries = values.tolist()
+        try:
+            index = {entry: position for position, entry in enumerate(dict.fromkeys(entries))}
+        except TypeError:
+            raise InputError("modes must be a flat list of whole numbers or text.") from None
+        positions = np.fromiter(map(index.__getitem__, entries), int, len(entries))
+        found = list(map(_label, index))
     labels = sorted_labels({label for label in found if label is not None})
     position = {label: index for index, label in enumerate(labels)}
     return labels, np.array([position.get(label, -1) for label in found], dtype=int)[positions]

@@ -73,7 +73,7 @@ class NoiseSet(ABC):
 class Auto:
     """Estimate a symmetric box from the data; a larger `margin` is more cautious."""
 
-    margin: float = 1.5
+    margin: float = 1.75
 
     def __post_init__(self) -> None:
         positive_number(self.margin, "margin")

@@ -77,9 +77,9 @@ class Problem:
                 "X and Y need the same number of rows, one per sample and at least one; "
                 f"their shapes are {x.shape} and {y.shape}."
             )
-        layout = Layout(
-            y.shape[1], x.shape[1], output_names=column_names(Y), input_names=column_names(X)
-        )
+        layout = Layout(y.shape[1], x.shape[1])
+        if x is not X or y is not Y:
+            layout = layout._replace(output_names=column_names(Y), input_names=column_names(X))
         data, huge = finite_pairs(x, y, layout)
         labels, codes = ([0], None) if modes is None else encode_modes(modes, (len(x),))
         if codes is not None and codes.min() < 0:
@@ -286,7 +286,7 @@ def _by_mode(
             raise InputError(f"prior has the keys {list(prior)}, but the modes are {named}.")
     for label in labels:
         noises[label] = noise_or_auto(checks.for_mode(noise, label, "noise"), layout.outputs)
-        own = prior.get(label) if isinstance(prior, Mapping) else prior
+        own = prior.get(label) if prior is not None and isinstance(prior, Mapping) else prior
         priors[label] = optional_prior(own, layout.outputs, layout.regressors)
     return noises, priors
 

@@ -82,8 +82,9 @@ def narrowings(
     """From the constraints that touch a box around the set: those that touch the set, and then
     those that it needs. Rows have upper limits only, and come with the side, ±1, that they were."""
     region, (middle, reach) = support.region, box
-    rows, prior = region.keyed_rows(part, keys), region.prior_rows(part)
-    rows = (rows if prior is None else rows.join(prior)).at_scale(support.scales[part])
+    rows = (
+        region.keyed_rows(part, keys).join(region.prior_rows(part)).at_scale(support.scales[part])
+    )
     sides = np.repeat([1.0, -1.0], [np.isfinite(limit).sum() for limit in (rows.upper, rows.lower)])
     rows = rows.one_sided()
     near = rows.G @ middle + np.abs(rows.G) @ reach >= rows.upper - _TOUCHING

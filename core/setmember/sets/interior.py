@@ -70,14 +70,14 @@ def deepest_points(support: Support) -> Trials:
     """For each part, the member that needs the least of W, a little inside the prior."""
     deepest = require_consistent(support.region, support.label, inset=1e-10)
     support.member = deepest.theta
-    return deepest.points_in(support.region)
+    return deepest.trials
 
 
 def centre_of_constraints(support: Support) -> Array:
     """The analytic centre of all the samples' constraints and the prior's."""
     region = support.region
     _require_centre(support)
-    trials = deepest_points(support)
+    trials = dict(deepest_points(support))
     for part, trial in trials.items():
         z = trial.x
         # Constraints that were moved to let the start in are put back for the second pass.
@@ -93,7 +93,7 @@ def centre_of_constraints(support: Support) -> Array:
 def centroid(support: Support) -> Array:
     """The mean of a random walk with a fixed seed, so the answer is repeatable."""
     _require_centre(support)
-    trials = deepest_points(support)
+    trials = dict(deepest_points(support))
     for part, trial in trials.items():
         trials[part] = Trial(_walk(support, part, trial.x, None, np.random.default_rng(0))[-1])
     return support.region.assemble(trials)
@@ -123,9 +123,9 @@ def _all_barriers(region: Region, part: int, inside: Array) -> Iterator[Barrier]
     step = max(_BARRIER_ENTRIES // (region.facets * len(inside) or 1), 1)
     for start in range(0, region.count, step):
         samples = np.arange(start, min(start + step, region.count))
-        rows, prior = region.every_row(part, samples), region.prior_rows(part)
-        if prior is not None and not start:
-            rows = rows.join(prior)
+        rows = region.every_row(part, samples)
+        if not start:
+            rows = rows.join(region.prior_rows(part))
         yield from Solid.around(inside, region, rows, samples).barriers()
 
 
