@@ -114,6 +114,6 @@ def _states(x: Any, y: Any, size: int) -> tuple[Array, Array]:
     if not before.size or not before.shape == after.shape == (size or before.size,):
         shape = f"shape ({size},)" if size else "the same length"
         raise InputError(
-            f"x and y must be single states of {shape}, not shapes {before.shape} and {after.shape}."
+            f"x and y must be single states of {shape}, not {before.shape} and {after.shape}."
         )
     return before, after

@@ -1,13 +1,12 @@
 """A Gaussian posterior for each mode's matrix: a quick guess that proves nothing.
 
-Each state is measured against the largest size that it has had, which removes its unit and keeps
-every number near one, however far the plant explodes. In those units the prior gives each entry
-the variance 1/d. That puts the spectral radius near one, so it favours neither verdict.
+Each state is measured against the root of its sum of squares so far, which removes its unit and
+keeps numbers small, however far the plant explodes. In those units the prior gives each entry the
+variance 1/d. That puts the spectral radius near one, so it favours neither verdict.
 """
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,15 +15,9 @@ from setmember.bandits.bandit import spectral_radii
 from setmember.model.noise import NoiseSet
 
 _DRAWS = 64
-_TINY = float(np.finfo(float).tiny)
+_TINY, _HUGE = float(np.finfo(float).tiny), float(np.finfo(float).max)
 # Beyond this many standard deviations, the normal tail underflows.
 _CERTAIN = 37.0
-
-
-class _Posterior(NamedTuple):
-    matrices: Array
-    log_odds: float
-    """That the mode is unstable."""
 
 
 class Beliefs:
@@ -40,29 +33,23 @@ class Beliefs:
         # The same draws serve every mode and step, so that only the data change the ranking.
         half = rng.standard_normal((_DRAWS // 2, size, size))
         self._draws = np.concatenate([half, -half])
-        self._posteriors: dict[int, _Posterior] = {}
 
     def add(self, mode: int, x: Array, y: Array) -> None:
-        units = np.max([self._units, np.abs(x), np.abs(y)], axis=0)
-        if (units > self._units).any():
-            self._factors *= np.tile(self._units / units, 2)
-            self._units = units
-            self._posteriors.clear()
+        with np.errstate(over="ignore"):
+            units = np.hypot(np.maximum(self._units, np.abs(x)), y).clip(max=_HUGE)
+        self._factors *= np.tile(self._units / units, 2)
+        self._units = units
         self._state = y / units
         row = np.append(x / units, self._state - self._centres[mode] / units)
         factor = np.asarray(np.linalg.qr(np.vstack([self._factors[mode], row]), mode="r"))
         self._factors[mode] = factor[: len(x)]
-        self._posteriors.pop(mode, None)
 
     def risk(self, mode: int) -> float:
         """The logarithm of (the odds that `mode` is unstable) × (the next state's squared size)."""
-        if mode not in self._posteriors:
-            matrices = self._matrices(mode)
-            self._posteriors[mode] = _Posterior(matrices, _log_odds_of_instability(matrices))
-        matrices, log_odds = self._posteriors[mode]
+        matrices = self._matrices(mode)
         following = matrices @ self._state + self._centres[mode] / self._units
         sizes = np.hypot(norms(following), norms(self._deviations[mode] / self._units))
-        return log_odds + 2 * float(np.log(sizes + _TINY).mean())
+        return _log_odds_of_instability(matrices) + 2 * float(np.log(sizes + _TINY).mean())
 
     def _matrices(self, mode: int) -> Array:
         R, C = np.hsplit(self._factors[mode], 2)
