@@ -34,7 +34,8 @@ def test_the_bound_is_the_smallest_that_fits_plus_a_margin():
         for rows in (slice(None), setters):
             assert literal_scale(X[rows], Y[rows, j], sm.Box(1)) == pytest.approx(found.smallest[j])
     cautious = sm.estimate(sm.Problem.from_trajectory(states, sm.Auto(3)))[0].noise_estimate
-    np.testing.assert_allclose(cautious.bound - found.smallest, 2 * (found.bound - found.smallest))
+    growth = (cautious.bound - found.smallest) / (found.bound - found.smallest)
+    np.testing.assert_allclose(growth, 3 / sm.Auto().margin)
 
 
 def test_a_given_bound_is_not_second_guessed():
@@ -68,7 +69,7 @@ def test_each_mode_has_its_own_bound_or_a_given_one():
     fit = sm.estimate(problem)
     assert [mode.noise_source for mode in fit.values()] == ["estimated", "estimated", "given"]
     for label, mode in fit.items():
-        np.testing.assert_allclose(mode.noise.upper, noise[label].upper[0], rtol=0.2)
+        np.testing.assert_allclose(mode.noise.upper, noise[label].upper, rtol=0.2)
 
 
 @pytest.mark.parametrize("units", [[1e-12, 1e9], [1e150, 1e150], [1e-150, -1e-150]])
@@ -96,6 +97,7 @@ def test_quantised_data_do_not_collapse_the_set(seed):
     mode = sm.estimate(sm.Problem.from_pairs(X, X @ [2, -1] + rng.integers(-1, 2, 300), "auto"))[0]
     lower, upper = mode.set.bounds()
     assert_within([[2, -1]], (lower + 1e-3, upper - 1e-3))
+    X = rng.normal(size=(300, 2))
     rounded = sm.estimate(sm.Problem.from_pairs(X, np.round(X @ [0.37, 1.21]), "auto"))[0]
     assert rounded.set.contains([[0.37, 1.21]])
 
@@ -147,6 +149,17 @@ def test_a_wrong_model_is_refuted_with_its_likely_cause(fault):
     mode = wrong_model(fault)
     assert mode.refuted
     assert fault in mode.refutation
+
+
+@pytest.mark.parametrize("upper", [1.3, 9])
+def test_a_wrong_prior_is_refuted(upper):
+    assert auto(run(), prior=sm.Prior([[1.3, -9], [-9, -9]], [[upper, 9], [9, 9]])).refuted
+
+
+@pytest.mark.parametrize("matrix", [np.eye(4), [[1, 1], [0, 1]]], ids=["walk", "double"])
+def test_integrators_are_not_mistaken_for_a_wrong_model(matrix):
+    runs = (sm.simulate(matrix, sm.Box(1), 300, seed=seed) for seed in range(30))
+    assert sum(auto(states).refuted for states in runs) <= 2
 
 
 def test_every_query_on_a_refuted_model_warns_at_the_callers_line():

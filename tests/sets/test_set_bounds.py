@@ -97,7 +97,11 @@ def test_unbounded_directions_are_infinite_and_the_others_exact(kind, shape):
         X[:, 2] = 0 if shape == "zero column" else -2 * X[:, 1]
     Y = X @ theta.T + w
     members = feasible_set(X, Y, noise)
-    assert_same_limits(members.bounds(), literal_bounds(X, Y, noise))
+    expected = np.multiply.outer([-np.inf, np.inf], np.ones((2, 3)))
+    if shape != "few samples":
+        pinned = 2 if shape == "zero column" else 1
+        expected[..., :pinned] = np.array(literal_bounds(X[:, :2], Y, noise))[..., :pinned]
+    assert_same_limits(members.bounds(), expected)
     assert members.diameter() == (np.inf, np.inf)
     assert np.isinf(members.predict([0, 0, 1])).all()
     lower, upper = members.predict(X)
