@@ -64,7 +64,7 @@ class ModeEstimate(_Shown):
     @cached_property
     def set(self) -> FeasibleSet:
         """Every Θ that explains this mode's samples."""
-        doubt = self.noise_estimate and self.noise_estimate.refutation
+        doubt = self.noise_estimate.refutation if self.noise_estimate else None
         return FeasibleSet(self.region, self.layout, self.label, self.theta, doubt)
 
     @property
