@@ -79,6 +79,19 @@ def test_least_norm_within_the_prior(exact_backend, x, lower, upper, expected, r
     assert mode.rank == rank
 
 
+@pytest.mark.parametrize("kind", ["box", "polytope"])
+@pytest.mark.parametrize("level", [1e2, 1e6, 1e8])
+def test_the_loss_comes_before_the_norm_at_any_level(kind, level):
+    for seed in range(10):
+        X, Y, noise, truth = random_pairs(kind, 3, 2, 5, seed=seed)
+        w, X = Y - X @ truth.T, np.column_stack([X[:, :-1] + level, np.ones(3)])
+        Y = X @ truth.T + w
+        limited = np.random.default_rng(seed).random(truth.shape) < 0.4
+        prior = sm.Prior(np.where(limited, truth - 0.05, -inf))
+        theta = fitted(sm.Problem.from_pairs(X, Y, noise, prior=prior))[0].theta
+        assert np.sum((Y - X @ theta.T) ** 2) <= np.sum(w**2), f"the true Θ fits better ({seed=})"
+
+
 def test_one_sample_a_prior_and_noise_away_from_zero(member_backend):
     noise = sm.Box(lower=[-1.797, -1.74], upper=[-0.581, 1.129])
     prior = sm.Prior([[-0.546, -inf], [-inf, 1.723]], [[inf, inf], [inf, 1.723]])
