@@ -1,7 +1,7 @@
 """The manual's code runs: each page's ```python blocks, in order, in a process of their own.
 
 A block that is a whole plugin file runs like any other, and later blocks use what it defines. A
-block that needs a cluster starts a local one. Code that cannot run by itself, such as the test file
+block that needs a cluster must start its own. Code that cannot run by itself, such as the test file
 of a package that is not installed, is fenced as ```py, and must at least compile.
 """
 
