@@ -137,3 +137,8 @@ def test_predict_does_not_read_reordered_columns_by_position(log):
     np.testing.assert_array_equal(feasible.predict(log[:3]), feasible.predict(log[:3].to_numpy()))
     with pytest.raises(sm.InputError, match="flow"):
         feasible.predict(log[["flow", "level", "valve"]][:3])
+
+
+def test_rows_in_another_order_are_not_paired_by_position(log):
+    with pytest.raises(sm.InputError, match="index"):
+        sm.Problem.from_pairs(log[STATES], log["valve"].sort_values(), "auto")
