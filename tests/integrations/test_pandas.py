@@ -140,5 +140,5 @@ def test_predict_does_not_read_reordered_columns_by_position(log):
 
 
 def test_rows_in_another_order_are_not_paired_by_position(log):
-    with pytest.raises(sm.InputError, match="index"):
+    with pytest.raises(sm.InputError, match="in another order"):
         sm.Problem.from_pairs(log[STATES], log["valve"].sort_values(), "auto")
