@@ -84,10 +84,6 @@ def duel(family, seed):
         modes, states = map(np.array, zip(*steps, strict=True))
         result[f"{name} peak"] = norms(states).max() / unit
         result[f"{name} settled"] = settled_on(stable, modes)
-        result[f"{name} proved"] = policy.stability(stable) == "stable"
-        result[f"{name} wrong"] = policy.stability(stable) == "unstable" or any(
-            mode != stable for mode in policy.proved_stable
-        )
     result["floor"] = norms(sm.simulate(matrices[0], noise, STEPS, seed=seed)).max() / unit
     return result
 
@@ -102,6 +98,7 @@ def figure2(seed):
     run = experiments.run_algorithm_1(seed)
     return {
         "settled": settled_on(0, run.modes),
+        "proved": run.proved_stable == [0],
         "last unstable step": int(np.flatnonzero(run.modes)[-1]) + 1,
         "peak ‖x‖": run.norms.max(),
         "last ‖x‖": run.norms[-1],
@@ -150,8 +147,10 @@ def print_figure1(runs):
 
 
 def print_figure2(runs):
-    settled = runs.pop("settled")
-    title = f"Algorithm 1 settled on A1 in {settled.sum()} of {len(settled)} seeds"
+    settled, proved = runs.pop("settled"), runs.pop("proved")
+    title = (
+        f"Of {len(settled)} runs, {settled.sum()} settled on A1; {proved.sum()} proved it stable"
+    )
     rows = [(name, band(values), short(values.max())) for name, values in runs.items()]
     print_table(title, ("", "median (10–90%)", "largest"), rows)
 
@@ -169,13 +168,13 @@ def print_duels(families, seeds):
             short(np.median(runs["floor"])),
             both("peak", partial(np.quantile, q=0.9)),
             both("peak", np.max),
-            *(both(outcome, np.sum) for outcome in ("settled", "proved", "wrong")),
+            both("settled", np.sum),
         )
 
     columns = ("plants", "median peak", "ratio", "stable mode alone", "90% peak", "largest peak")
     print_table(
         f"Algorithm 1 / CautiousBandit, {seeds} plants of each family",
-        (*columns, "settled", "proved stable", "false proofs"),
+        (*columns, "settled"),
         [row(family, runs) for family, runs in families.items()],
     )
 

@@ -72,7 +72,8 @@ class Bandit(ABC):
     @property
     def proved_stable(self) -> list[int]:
         """The modes for which every matrix that fits the observations is stable."""
-        return [mode for mode in range(self.modes) if self.stability(mode) == "stable"]
+        hopeful = (mode for mode in range(self.modes) if self._may_be(mode, "stable"))
+        return [mode for mode in hopeful if self.stability(mode) == "stable"]
 
     def stability(self, mode: int) -> Verdict:
         """What the observations prove of `mode`. A proof is sought only when asked for."""
@@ -89,6 +90,10 @@ class Bandit(ABC):
 
     def _learn(self, mode: int, x: Array, y: Array) -> None:  # noqa: B027
         """For what a policy keeps beside the estimators."""
+
+    def _may_be(self, mode: int, verdict: Verdict) -> bool:
+        """The estimate is a member of the set, so no proof can go against it."""
+        return (self._radius(mode) < 1) == (verdict == "stable")
 
     def _radius(self, mode: int) -> float:
         if mode not in self._radii and self.counts[mode]:

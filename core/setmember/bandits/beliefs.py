@@ -18,6 +18,8 @@ _DRAWS = 64
 _TINY, _HUGE = float(np.finfo(float).tiny), float(np.finfo(float).max)
 # Beyond this many standard deviations, the normal tail underflows.
 _CERTAIN = 37.0
+# New units mean new draws for every mode, so they wait until a state has grown by this factor.
+_STALE = 1.1
 
 
 class Beliefs:
@@ -26,19 +28,25 @@ class Beliefs:
         self._centres = np.array([noise.centre for noise in noises])
         # The standard deviation of noise that is uniform over its range.
         self._deviations = np.array([noise.half_width for noise in noises]) / math.sqrt(3)
-        self._units = np.max([noise.half_width for noise in noises], axis=0)
+        self._units = self._sizes = np.max([noise.half_width for noise in noises], axis=0)
         self._factors = np.zeros((len(noises), size, 2 * size))
         """[R C] for each mode, with Σ‖y − Ax‖² = ‖C − RA'‖² + a constant."""
         self._state = np.zeros(size)
         # The same draws serve every mode and step, so that only the data change the ranking.
         half = rng.standard_normal((_DRAWS // 2, size, size))
         self._draws = np.concatenate([half, -half])
+        self._posteriors: dict[int, tuple[Array, float]] = {}
+        """Matrices drawn for a mode, and the log of the odds that it is unstable."""
 
     def add(self, mode: int, x: Array, y: Array) -> None:
         with np.errstate(over="ignore"):
-            units = np.hypot(np.maximum(self._units, np.abs(x)), y).clip(max=_HUGE)
-        self._factors *= np.tile(self._units / units, 2)
-        self._units = units
+            self._sizes = np.hypot(np.maximum(self._sizes, np.abs(x)), y).clip(max=_HUGE)
+        if (self._sizes / _STALE > self._units).any():
+            self._factors *= np.tile(self._units / self._sizes, 2)
+            self._units = self._sizes
+            self._posteriors.clear()
+        self._posteriors.pop(mode, None)
+        units = self._units
         self._state = y / units
         row = np.append(x / units, self._state - self._centres[mode] / units)
         factor = np.asarray(np.linalg.qr(np.vstack([self._factors[mode], row]), mode="r"))
@@ -46,10 +54,13 @@ class Beliefs:
 
     def risk(self, mode: int) -> float:
         """The logarithm of (the odds that `mode` is unstable) × (the next state's squared size)."""
-        matrices = self._matrices(mode)
+        if mode not in self._posteriors:
+            matrices = self._matrices(mode)
+            self._posteriors[mode] = matrices, _log_odds_of_instability(matrices)
+        matrices, log_odds = self._posteriors[mode]
         following = matrices @ self._state + self._centres[mode] / self._units
         sizes = np.hypot(norms(following), norms(self._deviations[mode] / self._units))
-        return _log_odds_of_instability(matrices) + 2 * float(np.log(sizes + _TINY).mean())
+        return log_odds + 2 * float(np.log(sizes + _TINY).mean())
 
     def _matrices(self, mode: int) -> Array:
         R, C = np.hsplit(self._factors[mode], 2)

@@ -7,47 +7,51 @@ from setmember.bandits.bandit import Bandit
 from setmember.bandits.beliefs import Beliefs
 from setmember.sets.stability import Verdict
 
+# Observations per state before the first attempt at a proof. Earlier ones nearly always fail.
+_FIRST_PROOF = 8
+
 
 class CautiousBandit(Bandit):
     """Takes the mode with the least (odds of being unstable) × (squared size of the next state).
 
-    That is a guess, and proofs overrule it. Each time a mode's observations have doubled, its
-    feasible set is examined: a mode proved unstable is dropped, and one proved stable is kept for
-    good. Should every mode be proved unstable, it takes the smallest estimated spectral radius.
+    That is a guess, and the feasible sets overrule it: a mode proved unstable is never taken
+    again, and one proved stable is never left. Should every mode be proved unstable, it takes
+    the smallest estimated spectral radius.
     """
 
     def __init__(self, modes: int, noise: Any, *, seed: Any = 0) -> None:
         super().__init__(modes, noise, seed=seed)
         self._beliefs: Beliefs | None = None
-        self._kept: int | None = None
-        # Apart from what `stability` has found, so that asking for a proof changes no choice.
-        self._examined: list[tuple[int, Verdict]] = [(0, "undecided")] * self.modes
+        self._candidates = list(range(self.modes))
+        self._latest = 0
+        self._attempts: dict[tuple[int, Verdict], int] = {}
+        """How many observations the mode had when that verdict was last sought."""
 
     def _learn(self, mode: int, x: Array, y: Array) -> None:
         if self._beliefs is None:
             self._beliefs = Beliefs([estimator.noise for estimator in self.estimators], self._rng)
         self._beliefs.add(mode, x, y)
+        self._latest = mode
 
     def _choose(self) -> int:
         if self._beliefs is None:
             return 0
-        if self._kept is not None:
-            return self._kept
-        verdicts = [self._examine(mode) for mode in range(self.modes)]
-        if "stable" in verdicts:
-            # Only ever the first, as switching between stable modes can be unstable.
-            self._kept = verdicts.index("stable")
-            return self._kept
-        if undecided := [mode for mode, verdict in enumerate(verdicts) if verdict == "undecided"]:
-            return min(undecided, key=self._beliefs.risk)
+        while self._candidates:
+            best = min(self._candidates, key=self._beliefs.risk)
+            if best != self._latest and self._proves(self._latest, "stable"):
+                self._candidates = [self._latest]
+            elif self._proves(best, "unstable"):
+                self._candidates.remove(best)
+            else:
+                return best
         return int(self.radii.argmin())
 
-    def _examine(self, mode: int) -> Verdict:
+    def _proves(self, mode: int, verdict: Verdict) -> bool:
+        """A proof is dear, so it is sought again only once the mode's observations have doubled."""
         estimator = self.estimators[mode]
-        count, verdict = self._examined[mode]
-        if verdict == "undecided" and estimator.count >= 2 * max(count, estimator.layout.outputs):
-            verdict = estimator.set.stability()
-            self._examined[mode] = estimator.count, verdict
-            if verdict != "undecided":
-                self._verdicts[mode] = estimator.count, verdict
-        return verdict
+        due = 2 * self._attempts.get((mode, verdict), 0) or _FIRST_PROOF * estimator.layout.outputs
+        if estimator.count < due:
+            return False
+        self._attempts[mode, verdict] = estimator.count
+        # Not from what `stability` remembers, or the user's questions could change the choices.
+        return self._may_be(mode, verdict) and estimator.set.stability() == verdict

@@ -37,12 +37,14 @@ class Comparison(NamedTuple):
 
 
 class Switching(NamedTuple):
-    """Figure 2: an entry for each step."""
+    """Figure 2. Each array has a row for each step."""
 
     errors: Array
     """In spectral norm, a column per mode; NaN until the mode has been tried."""
     modes: Array
     norms: Array
+    proved_stable: list[int]
+    """At the end."""
 
 
 def compare_with_ols(seed: int) -> Comparison:
@@ -64,9 +66,8 @@ def run_algorithm_1(seed: int) -> Switching:
         steps.append(step)
     modes, states = (np.array(column) for column in zip(*steps, strict=True))
     tried = np.logical_or.accumulate(modes[:, None] == np.arange(len(MODES)))
-    return Switching(
-        np.where(tried, _errors(thetas, np.array(MODES)), np.nan), modes, norms(states)
-    )
+    errors = np.where(tried, _errors(thetas, np.array(MODES)), np.nan)
+    return Switching(errors, modes, norms(states), policy.proved_stable)
 
 
 def closed_loop(

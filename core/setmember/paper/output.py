@@ -34,7 +34,7 @@ def _tables(
         return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index)
 
     constrained, ols = map(np.array, zip(*comparisons, strict=True))
-    errors, modes, norms = map(np.array, zip(*switchings, strict=True))
+    errors, modes, norms = map(np.array, zip(*(run[:3] for run in switchings), strict=True))
     names, steps = np.array(["A1", "A2", "A3", "A4"]), np.arange(1, STEPS + 1)
     return {
         "figure1": table(CHECKPOINTS, set_membership=constrained, ols=ols),
@@ -47,10 +47,12 @@ def _tables(
 def _summary(comparisons: list[Comparison], switchings: list[Switching]) -> str:
     constrained, ols = np.median(comparisons, axis=0)[:, -1]
     settled = sum(experiments.settled_on(0, run.modes) for run in switchings)
+    proved = sum(0 in run.proved_stable for run in switchings)
     peak = np.median([run.norms.max() for run in switchings])
     return (
         f"Figure 1: after {STEPS} steps the median error is {constrained:.3f} for estimator (4) "
         f"and {ols:.3f} for ordinary least squares.\n"
-        f"Figure 2: the last {SETTLED} choices are all A1 in {settled} of {len(switchings)} runs; "
-        f"the median peak of the state's norm is {peak:.0f}."
+        f"Figure 2: the last {SETTLED} choices are all A1 in {settled} of {len(switchings)} runs, "
+        f"and A1 is proved stable in {proved}.\n"
+        f"The median peak of the state's norm is {peak:.0f}."
     )
