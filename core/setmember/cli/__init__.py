@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from setmember.cli.wording import printable
+from setmember.estimation.cautions import printable
 from setmember.model.errors import BackendError, InconsistentData, SetMemberError
 
 # A command's module is imported only to run it, which keeps `setmember --help` quick.

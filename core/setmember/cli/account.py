@@ -8,7 +8,8 @@ from setmember.arrays import Array, nonzero_or_one
 from setmember.cli import places, wording
 from setmember.cli.cautions import data_cautions, mode_cautions, refutations
 from setmember.cli.findings import Findings, ModeFindings
-from setmember.cli.wording import counted, listed, paragraph
+from setmember.cli.wording import listed, paragraph
+from setmember.estimation.cautions import counted
 from setmember.estimation.results import ModeEstimate
 from setmember.files import Recordings
 from setmember.model.box import Box
@@ -41,7 +42,7 @@ def warning_lines(findings: Findings) -> Iterator[str]:
     yield from refutations(findings)
     for found in findings.modes:
         prefix = f"Mode {found.estimate.label}: " * findings.data.switched
-        yield from (prefix + text for text in mode_cautions(found, findings))
+        yield from (prefix + text for text in mode_cautions(found, findings.data))
 
 
 def _overview(findings: Findings) -> Iterator[str]:
@@ -97,7 +98,7 @@ def _mode(found: ModeFindings, findings: Findings) -> Iterator[str]:
     title = f"Mode {mode.label}" if findings.data.switched else "Fit"
     yield f"{title}: {counted(mode.samples, 'sample')}, spectral radius {mode.spectral_radius:.5g}"
     yield from _noise(mode, findings.data)
-    for text in mode_cautions(found, findings):
+    for text in mode_cautions(found, findings.data):
         yield from paragraph(text, 2)
     yield from _matrices(mode)
     if mode.lower is not None and mode.upper is not None:

@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.backends.registry import registry
 from setmember.estimation.results import Estimate, ModeEstimate
 from setmember.estimation.validation import Validation
 from setmember.files import Recordings
@@ -22,8 +21,6 @@ class ModeFindings(NamedTuple):
     bounds: tuple[Array, Array] | None
     stability: str | None
     validation: Validation | None
-    member: bool
-    """Whether Θ is in the feasible set; a baseline backend's need not be."""
 
     @property
     def guarantee(self) -> Guarantee:
@@ -62,7 +59,6 @@ def examine(
     fit: Estimate, data: Recordings, fresh: Recordings | None, *, bounds: bool, stability: bool
 ) -> Findings:
     validations = {} if fresh is None else fit.validate(fresh.problem).modes
-    verified = registry.backend(fit.backend).promises_membership
     modes = []
     for label, mode in fit.items():
         validation, refutation = validations.get(label), mode.refutation
@@ -76,6 +72,5 @@ def examine(
         if stability:
             verdict = "undecided" if refutation else mode.set.stability()
         limits = mode.set.bounds() if bounds else None
-        member = verified or mode.violation <= mode.region.tolerance
-        modes.append(ModeFindings(mode, refutation, limits, verdict, validation, member))
+        modes.append(ModeFindings(mode, refutation, limits, verdict, validation))
     return Findings(fit, data, fresh, modes)

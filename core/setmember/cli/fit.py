@@ -13,7 +13,7 @@ from setmember.cli.account import account, warning_lines
 from setmember.cli.conflict import explain_conflict
 from setmember.cli.document import document
 from setmember.cli.findings import examine, hold_out
-from setmember.cli.wording import printable
+from setmember.estimation.cautions import printable
 from setmember.estimation.core_points import POINTS
 from setmember.estimation.estimate import estimate
 from setmember.files import read_noise, read_problem

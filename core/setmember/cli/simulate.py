@@ -9,7 +9,8 @@ import click
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.cli.wording import counted, listed
+from setmember.cli.wording import listed
+from setmember.estimation.cautions import counted
 from setmember.files.descriptions import by_label, read_json, read_noise
 from setmember.model import paper, simulation
 from setmember.model.checks import finite_array

@@ -10,13 +10,6 @@ from setmember.arrays import Array
 WIDTH = 100
 
 
-def printable(line: str) -> str:
-    """With control characters escaped, so that a name in a file cannot steer the terminal."""
-    if line.isprintable():
-        return line
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
-
-
 def paragraph(text: str, indent: int = 0) -> list[str]:
     margin = " " * indent
     return textwrap.wrap(
@@ -27,10 +20,6 @@ def paragraph(text: str, indent: int = 0) -> list[str]:
         break_long_words=False,
         break_on_hyphens=False,
     )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def listed(items: Sequence[str], most: int = 12) -> str:

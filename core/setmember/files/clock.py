@@ -44,6 +44,8 @@ def is_time(table: Table, column: int) -> bool:
     off = np.abs(steps - period) / abs(period)
     if kind != "numbers":
         return bool(np.mean(off < 0.25) >= 0.7)
+    if re.fullmatch(f"t{_UNIT}", name) and (steps > 0).all():
+        return True
     if period < 0 and column > 0:
         return False
     # T is as likely a temperature, so it has to pass the stricter tests below.

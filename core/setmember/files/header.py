@@ -7,10 +7,14 @@ from typing import NamedTuple
 
 from setmember.files.spelling import PADDING, is_blank, is_number, is_quantity, proven_mark
 from setmember.model.errors import InputError
+from setmember.model.pairs import MOST_REGRESSORS
 
 HEAD_ROWS = 600
 """The header is looked for in so many rows."""
 COMMENT = re.compile(r"#(?![A-Z/0]+[!?]?$)|%|//")
+_UNIT = re.compile(
+    r"[(\[].*|.*[/°%^].*|[kMmµun]?(?:[smgVAWNJKCF]|Hz|Pa|bar)|(?i:sec|min|deg.?|rad|rpm|units?|volts?)"
+)
 
 
 class Row(NamedTuple):
@@ -29,6 +33,11 @@ class Outline(NamedTuple):
 
 def outline(head: list[Row], path: str, delimiter: str | None = None) -> Outline | None:
     """What the first rows tell of the table; None if they hold no numbers."""
+    if (width := max((len(row.cells) for row in head[-2:]), default=0)) > MOST_REGRESSORS:
+        raise InputError(
+            f"{path} has {width:,} columns and the limit is {MOST_REGRESSORS:,}; "
+            "is there a row per sample?"
+        )
     rows = [Row(line, [cell.strip(PADDING) for cell in cells]) for line, cells in head]
     rows = [row for row in rows if any(row.cells)]
     body = [row for row in rows if any(map(is_number, row.cells))]
@@ -36,7 +45,7 @@ def outline(head: list[Row], path: str, delimiter: str | None = None) -> Outline
     if not body:
         return None
     # The later rows are typical even below a long preamble of settings.
-    typical = [row.cells for row in body[len(body) // 2 if len(body) > 8 else 0 :]]
+    typical = [row.cells for row in body[-max(len(body) // 4, 8) :]]
     usual = Counter(map(len, reversed(typical))).most_common(1)[0][0]
     columns = zip(*(cells for cells in typical if len(cells) == usual), strict=True)
     numeric = [k for k, cells in enumerate(columns) if _mostly_numbers(cells)]
@@ -97,9 +106,9 @@ def _counts_columns(first: Row, rest: list[Row], numeric: list[int]) -> bool:
 
 
 def _header(above: list[Row], numeric: list[int], usual: int, delimiter: str | None) -> Row | None:
-    """Of the rows that name most columns, the first: titles are narrower, and units come after."""
+    """Of the rows that name most columns, the last that is not a row of units."""
     best: Row | None = None
-    best_rank, previous = (0, False), 0
+    best_rank = (0, False)
     for line, cells in above:
         commented = bool(COMMENT.match(cells[0]))
         if commented and (bare := cells[0].lstrip("#%/ ")):
@@ -114,14 +123,15 @@ def _header(above: list[Row], numeric: list[int], usual: int, delimiter: str | N
         if 2 * len(named) < len(numeric) or numbers:
             continue
         rank = sum(not is_number(name) for name in named), not commented
-        units = all(name[0] in "([" for name in named)
-        follows = line == previous + 1 and usual > 1
-        if best is None or (
-            not units and (rank > best_rank or (rank == best_rank and not follows))
-        ):
+        units = 2 * sum(map(_is_unit, named)) >= len(named) or 2 * len(set(named)) <= len(named)
+        if best is None or (not units and rank >= best_rank):
             best, best_rank = Row(line, cells), rank
-        previous = line
     return best
+
+
+def _is_unit(cell: str) -> bool:
+    # "speed (m/s)" is a name.
+    return bool(_UNIT.fullmatch(cell)) and not re.match(r".+[ (\[]", cell.lstrip("(["))
 
 
 def _refuse_narrow_header(row: Row, usual: int, path: str) -> None:

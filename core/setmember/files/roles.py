@@ -10,7 +10,6 @@ from setmember.files.clock import is_time
 from setmember.files.spelling import PADDING
 from setmember.files.table import Table
 from setmember.model.errors import InputError
-from setmember.model.pairs import MOST_REGRESSORS
 
 _TIME_SAMPLE = 2_000
 
@@ -43,11 +42,6 @@ def assign_roles(table: Table, states: Choice, inputs: Choice, mode: Choice, tim
                 raise InputError(f"{table.label(column)!r} is named in --{option} {twice}.")
             taken[column] = option
     free = [column for column in range(len(table.columns)) if column not in taken]
-    if not chosen["states"] and len(free) > MOST_REGRESSORS:
-        raise InputError(
-            f"{table.path} has {len(table.columns):,} columns, and a model has at most "
-            f"{MOST_REGRESSORS:,} regressors; is there a row per sample?"
-        )
     start = table.head(_TIME_SAMPLE)
     times = [column for column in free if is_time(start, column)]
     if not chosen["states"]:

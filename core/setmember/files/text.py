@@ -77,8 +77,9 @@ def _holds_rows(cell: str, delimiter: str) -> bool:
 
 def _delimiter(head: list[str], path: str, decimal: str | None) -> str:
     """The one that leaves most of the text in cells that are numbers."""
-    filled = [line for line in head if line.strip() and not COMMENT.match(line)] or head
-    sample = filled[len(filled) // 2 :][-40:]
+    filled = [line for line in head if line.strip() and not COMMENT.match(line)]
+    filled = filled if len(filled) > 2 else [line for line in head if line.strip()]
+    sample = filled[-min(max(len(filled) // 5, 6), 40) :]
     words = [line for line in filled if re.match(r"\W*[^\W\d]", line)]
     if any("," in line for line in sample) and all(map(_DECIMAL_COMMA.fullmatch, sample)):
         # Rows like 1,5 are one decimal or two whole numbers; the header tells which.
@@ -92,7 +93,8 @@ def _delimiter(head: list[str], path: str, decimal: str | None) -> str:
             )
 
     def score(delimiter: str) -> int:
-        lines = (line.replace("\t", " ") if delimiter == " " else line for line in sample)
+        lines = (line[:1000] for line in sample)
+        lines = (line.replace("\t", " ") if delimiter == " " else line for line in lines)
         rows = [line.split(delimiter) for line in lines]
         if 2 * sum(len(cells) > 1 for cells in rows) < len(rows):
             return 0
