@@ -104,7 +104,8 @@ class Table:
             if not all(
                 isinstance(cell, str) and spelling.is_number(cell) for cell in found if cell
             ):
-                return np.array(found, dtype=object).take(pc.index_in(cells, distinct).to_numpy())
+                positions: Array = pc.index_in(cells, distinct).to_numpy()
+                return np.array(found, dtype=object)[positions]
         values = self.numbers(column)
         if ((values == np.round(values)) | np.isnan(values)).all():
             return values

@@ -81,12 +81,13 @@ def _delimiter(head: list[str], path: str, decimal: str | None) -> str:
     filled = filled if len(filled) > 2 else [line for line in head if line.strip()]
     sample = filled[-min(max(len(filled) // 5, 6), 40) :]
     words = [line for line in filled if re.match(r"\W*[^\W\d]", line)]
-    if any("," in line for line in sample) and all(map(_DECIMAL_COMMA.fullmatch, sample)):
+    figures = [line for line in sample if line not in words]
+    if any("," in line for line in figures) and all(map(_DECIMAL_COMMA.fullmatch, figures)):
         # Rows like 1,5 are one decimal or two whole numbers; the header tells which.
         if decimal == "," or (not decimal and words and "," not in words[-1]):
             return _ONE_COLUMN
         if not (words or decimal or any(re.search(",-", line) for line in filled)):
-            example = next(line for line in sample if "," in line)
+            example = next(line for line in figures if "," in line)
             raise InputError(
                 f"{path}, line {head.index(example) + 1}: {example.strip()!r} may be one number "
                 "or two; add a header, or pass --decimal , for one or --decimal . for two."
