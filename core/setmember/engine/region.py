@@ -259,6 +259,7 @@ class Region(ABC):
 
     def residuals(self, theta: Array, outputs: slice | Array, samples: slice | Array) -> Array:
         """y − Θx about W's centre, in half-widths."""
+        residuals: Array
         if samples is ALL:
             residuals, Y = theta.dot(self.X), self.Y
         else:

@@ -80,4 +80,5 @@ def _floor(data: ModeData) -> Array:
     """Per output, the rounding of its smaller values: noise cannot be seen below that."""
     sizes = np.abs(data.Y[:, :: max(data.Y.shape[1] // 2000, 1)])
     small = [np.quantile(row[row > 0], 0.02) if row.any() else 1.0 for row in sizes]
-    return (4 * EPSILON * np.array(small)).clip(1e-300)
+    floor: Array = np.maximum(4 * EPSILON * np.array(small), 1e-300)
+    return floor

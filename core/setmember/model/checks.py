@@ -66,6 +66,15 @@ def sample_table(values: Any, name: str) -> Array:
     return array
 
 
+def require_aligned(**tables: Any) -> None:
+    """Rows go by position, so pandas objects with the same rows in another order are a slip."""
+    indexed = [(name, table.index) for name, table in tables.items() if hasattr(table, "iloc")]
+    for name, index in indexed[1:]:
+        first_name, first = indexed[0]
+        if not index.equals(first) and len(index) == len(first) and index.isin(first).all():
+            raise InputError(f"{name} has the rows of {first_name} in another order; align them.")
+
+
 def reject_entries(bad: Array, table: Array, name: str) -> None:
     if bad.any():
         row, column = np.argwhere(bad)[0]

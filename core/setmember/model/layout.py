@@ -63,7 +63,28 @@ class Layout(NamedTuple):
         """Unlabelled columns match any; labelled ones must have the same names in order."""
         for field, own, theirs in zip(self._fields, self, other, strict=True):
             if own != theirs and own is not None and theirs is not None:
-                raise InputError(f"{name} has {field} = {theirs}, where {own} is needed.")
+                what = "the columns" if field.endswith("names") else f"{field} ="
+                raise InputError(f"{name} has {what} {theirs}, where {own} is needed.")
+
+    def named_like(self, other: "Layout") -> "Layout":
+        """With the other's names wherever this one has none."""
+        return self._replace(
+            output_names=self.output_names or other.output_names,
+            input_names=self.input_names or other.input_names,
+        )
+
+    def require_order(self, table: Any, name: str) -> None:
+        """Arrays go by position, so Θ's own labels in another order would be misread."""
+        for axis in ("index", "columns"):
+            labels = getattr(table, axis, None)
+            if labels is None or callable(labels) or len(labels) > max(self[:2]):
+                continue
+            given = list(map(str, labels))
+            for wanted in (self.column_labels, self.row_labels):
+                if given == wanted:
+                    break
+                if sorted(given) == sorted(wanted):
+                    raise InputError(f"{name} is labelled {given}, but Θ has the order {wanted}.")
 
     def state_matrix(self, theta: Array) -> Array:
         """A, in companion form when there are lags."""

@@ -34,7 +34,7 @@ def encode_modes(modes: Any, lengths: tuple[int, ...]) -> tuple[list[Label], Arr
         positions = np.fromiter(map(index.__getitem__, entries), int, len(entries))
         found = list(map(_label, index))
     labels = sorted_labels({label for label in found if label is not None})
-    position = {label: index for index, label in enumerate(labels)}
+    position: dict[Label | None, int] = {label: index for index, label in enumerate(labels)}
     return labels, np.array([position.get(label, -1) for label in found], dtype=int)[positions]
 
 

@@ -79,6 +79,7 @@ class Problem:
             )
         layout = Layout(y.shape[1], x.shape[1])
         if x is not X or y is not Y:
+            checks.require_aligned(X=X, Y=Y, modes=modes)
             layout = layout._replace(output_names=column_names(Y), input_names=column_names(X))
         data, huge = finite_pairs(x, y, layout)
         labels, codes = ([0], None) if modes is None else encode_modes(modes, (len(x),))
@@ -108,6 +109,7 @@ class Problem:
         """
         x = checks.sample_table(states, "states")
         u = None if inputs is None else checks.sample_table(inputs, "inputs")
+        checks.require_aligned(states=states, inputs=inputs, modes=modes)
         lengths = (len(x) - 1, len(x))
         if u is not None and len(u) not in lengths:
             raise InputError(
@@ -148,11 +150,12 @@ class Problem:
         parts = list(problems) if isinstance(problems, Iterable) else []
         if not parts or not all(isinstance(part, Problem) for part in parts):
             raise InputError("concat needs a list of one or more Problems.")
-        first = parts[0]
+        layout = parts[0].layout
         noise: dict[Label, NoiseSet | Auto] = {}
         prior: dict[Label, Prior | None] = {}
         for index, part in enumerate(parts):
-            first.layout.require_same(part.layout, f"Recording {index}")
+            layout.require_same(part.layout, f"Recording {index}")
+            layout = layout.named_like(part.layout)
             for label, own in part.noise.items():
                 agreed = noise.setdefault(label, own), prior.setdefault(label, part.prior[label])
                 if agreed != (own, part.prior[label]):
@@ -166,7 +169,7 @@ class Problem:
             for part in parts
         ]
         return cls(
-            first.layout,
+            layout,
             {label: noise[label] for label in labels},
             {label: prior[label] for label in labels},
             max(part.precision for part in parts),

@@ -69,6 +69,7 @@ class FeasibleSet:
     @_query
     def contains(self, theta: Any) -> bool:
         """Whether `theta` explains every sample, to the tolerance given to `estimate`."""
+        self.layout.require_order(theta, "theta")
         region, theta = self._region, checks.shaped_array(theta, "theta", self.shape)
         return region.obeys_prior(theta) and region.violation(theta) <= region.tolerance
 
@@ -81,19 +82,23 @@ class FeasibleSet:
     @_query
     def support(self, C: Any) -> Any:
         """The largest sum(C * Θ). A stack of matrices gives an array."""
+        self.layout.require_order(C, "C")
         given = checks.finite_array(C, "C")
         stacked = given.ndim == 3 and given.shape[1:] == self.shape
         stack = given if stacked else checks.shaped_array(given, "C", self.shape)[None]
         total = np.zeros(len(stack))
         for part in self._region.parts:
             own = stack[:, self._region.outputs(part)]
-            total += self._support.of_theta(part, own.reshape(len(own), own[0].size)).values
+            total += self._support.of_theta(
+                part, own.reshape(len(own), own.shape[1] * self.shape[1])
+            ).values
         return total if stacked else float(total[0])
 
     @_query
     def predict(self, x: Any) -> tuple[Array, Array]:
         """Limits on y = Θx + w, for one regressor x or for a row of `x` per sample."""
         region, (outputs, regressors) = self._region, self.shape
+        self.layout.require_order(x, "x")
         given = checks.finite_array(x, "x")
         if given.ndim > 2 or np.atleast_1d(given).shape[-1] != regressors:
             raise InputError(
