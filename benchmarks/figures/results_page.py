@@ -91,6 +91,7 @@ def draw(rows, path):
             axes.legend([], []).remove()
             legend |= zip(sweep.curves(field), axes.lines, strict=True)
         figure.legend(legend.values(), legend, loc="outside lower center", ncols=9)
+        path.parent.mkdir(parents=True, exist_ok=True)
         figure.savefig(path, dpi=130)
 
 

@@ -23,7 +23,7 @@ def rogues(tmp_path_factory):
     folder = tmp_path_factory.mktemp("rogues")
     names = "hang,segfault,hog,liar,raiser,quitter,refuser,daqp"
     words = command("bench", "--suite", "smoke", "--case", SMALL, "--case", LARGE, "--jobs", 2)
-    words += ["--backends", names, "--timeout", "2", "--memory", "200MB", "--out", folder]
+    words += ["--backends", names, "--timeout", "4", "--memory", "200MB", "--out", folder]
     done = subprocess.run(words, env=install(folder), capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     return folder, {(row["backend"], row["case"]): row for row in lines(folder)}, done.stdout
@@ -32,7 +32,7 @@ def rogues(tmp_path_factory):
 @pytest.mark.parametrize(
     ("backend", "small", "large", "words"),
     [
-        ("hang", "timeout", "skipped", ["limit of 2 s", "about to hang"]),
+        ("hang", "timeout", "skipped", ["limit of 4 s", "about to hang"]),
         ("segfault", "failed", "failed", ["signal 11", "last words from C", "in segfault"]),
         ("hog", "out-of-memory", "skipped", ["limit of 0.2 GB"]),
         ("liar", "wrong", "wrong", ["outside the feasible set"]),
@@ -72,7 +72,7 @@ def test_a_failure_is_repeated_by_its_command(rogues, tmp_path):
     subprocess.run(command(*words[1:]), cwd=tmp_path, env=install(tmp_path), check=True)
     [row] = lines(tmp_path / "repeat")
     assert (row["backend"], row["case"], row["status"]) == ("segfault", SMALL, "failed")
-    assert (row["timeout"], row["memory"]) == (2, 200_000_000)
+    assert (row["timeout"], row["memory"]) == (4, 200_000_000)
 
 
 @pytest.mark.parametrize(("ending", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])

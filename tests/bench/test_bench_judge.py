@@ -77,6 +77,8 @@ def test_the_measures_match_their_definitions():
     assert result["violation"] == pytest.approx(
         (abs(problem.Y - problem.X @ theta.T).max() - 1) / 2
     )
+    errors = [np.linalg.norm(each - truth[0]) for each in (theta, best)]
+    assert result["error_ratio"] == pytest.approx(errors[0] / errors[1], 1e-4)
     assert result["error"] == pytest.approx(
         np.linalg.norm(theta - truth[0]) / np.linalg.norm(truth[0])
     )

@@ -77,6 +77,9 @@ class Judge:
             fields["distance"] = max(optima[mode.label].distance(mode.theta) for mode in modes)
         if self._truth is not None and fields["determined"]:
             fields["error"] = max(_error(mode.theta, self._truth[mode.label]) for mode in modes)
+            if len(optima) == len(fit):
+                usual = max(_error(optima[label].theta, self._truth[label]) for label in fit)
+                fields["error_ratio"] = fields["error"] / usual if usual else None
         return fields
 
     def _suboptimality(self, fit: Estimate) -> dict[str, Any]:

@@ -15,7 +15,7 @@ Row = dict[str, Any]
 
 FIELDS = (
     *("format", "case", "backend", "status", "seconds", "spread", "repeats", "backend_share"),
-    *("peak_memory", "violation", "distance", "error", "width", "unbounded_entries"),
+    *("peak_memory", "violation", "distance", "error", "error_ratio", "width", "unbounded_entries"),
     *(
         "inconsistent",
         "determined",

@@ -34,7 +34,7 @@ def ranking_table(rows: list[Row]) -> list[dict[str, str]]:
                 "memory": megabytes(over(own, "peak_memory", max)),
                 "violation": figure(over(own, "violation", max)),
                 "distance": figure(over(own, "distance", max)),
-                "error": figure(over(own, "error", median)),
+                "× error": figure(over(own, "error_ratio", median)),
                 "width": figure(standing.width),
                 "other outcomes": ", ".join(
                     notes + [f"{helped} finished by the core"] * bool(helped)
