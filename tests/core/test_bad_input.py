@@ -111,7 +111,7 @@ CASES = [
     (lambda: sm.Problem.concat([GOOD, pairs(prior=sm.Prior(0))]), "Recording 1.*prior"),
     (
         lambda: sm.Problem.concat(trajectory(pd.DataFrame(X, columns=[*c])) for c in ("ab", "ba")),
-        "Recording 1.*names",
+        "Recording 1.*'b', 'a'.*'a', 'b'",
     ),
     (lambda: GOOD.without([6]), "0 to 5"),
     (lambda: GOOD.without([-1]), "0 to 5"),
