@@ -13,6 +13,11 @@ EPSILON = float(np.finfo(np.float64).eps)
 
 def norms(values: Array, axis: int = -1) -> Array:
     """Euclidean norms that survive entries whose squares would overflow or underflow."""
+    if values.size > 1000:
+        along = np.moveaxis(values, axis, -1)
+        squares = np.einsum("...i,...i->...", along, along)
+        if squares.min() > 1e-280 and squares.max() < np.inf:
+            return np.asarray(np.sqrt(squares))
     largest = np.abs(values).max(axis=axis, keepdims=True, initial=0.0)
     scaled = values / np.where(largest > 0, largest, 1.0)
     result: Array = np.sqrt((scaled * scaled).sum(axis=axis)) * largest.squeeze(axis)

@@ -4,10 +4,9 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import numpy as np
-
 import setmember as sm
 from setmember_plugins import clarabel_backend, osqp_backend
+from setmember_plugins.cvxpy_loss import normalised
 
 LIBRARIES = ("cvxpy", "clarabel", "osqp")
 
@@ -23,16 +22,7 @@ def solve_loss(qp: sm.QP, loss: Callable[[Any], Any]) -> Any:
     import cvxpy as cp
 
     x = cp.Variable(len(qp.q))
-    cost = loss(x)
-    if not (isinstance(cost, cp.Expression) and cost.is_scalar() and cost.is_convex()):
-        raise sm.InputError("The loss must be a scalar expression that cvxpy knows to be convex.")
-    # The loss is in the user's units, and solvers' tolerances are absolute.
-    values = []
-    for level in (-1.0, 0.0, 1.0):
-        x.value = np.full(x.size, level)
-        values.append(np.asarray(cost.value).item())
-    change = float(np.abs(np.diff(values)).sum())
-    return _minimise(cost / change if 0 < change < np.inf else cost, x, qp)
+    return _minimise(normalised(loss(x), x), x, qp)
 
 
 def _minimise(cost: Any, x: Any, qp: sm.QP) -> Any:

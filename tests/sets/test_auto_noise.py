@@ -151,6 +151,13 @@ def test_a_wrong_model_is_refuted_with_its_likely_cause(fault):
     assert fault in mode.refutation
 
 
+def test_a_large_step_from_rest_is_checked_like_any_other_run():
+    u = np.repeat([0, 100], 500)
+    states = sm.simulate([[0.9, 1e3]], sm.Box(1), 1000, inputs=u)
+    assert not auto(states, inputs=u).refuted
+    assert auto(states + np.random.default_rng(1).uniform(-5, 5, states.shape), inputs=u).refuted
+
+
 @pytest.mark.parametrize("upper", [1.3, 9])
 def test_a_wrong_prior_is_refuted(upper):
     assert auto(run(), prior=sm.Prior([[1.3, -9], [-9, -9]], [[upper, 9], [9, 9]])).refuted

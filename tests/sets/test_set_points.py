@@ -159,6 +159,15 @@ def test_a_loss_chooses_along_directions_that_the_data_leave_free():
     np.testing.assert_allclose(fit[0].theta, [[0, 0.9]], atol=1e-6)
 
 
+@pytest.mark.parametrize("unit", [1e-6, 1e-3, 1e4, 1e8])
+@pytest.mark.parametrize("atom", [cp.square, cp.abs], ids=["square", "abs"])
+def test_a_loss_does_not_depend_on_the_units(unit, atom):
+    X, Y, noise, _ = random_pairs("box", 200)
+    problems = (sm.Problem.from_pairs(X * u, Y * u, in_units(noise, u)) for u in (1, unit))
+    fits = [fitted(each, "cvxpy", loss=lambda r, theta: cp.sum(atom(r)))[0] for each in problems]
+    np.testing.assert_allclose(fits[1].theta, fits[0].theta, atol=1e-5)
+
+
 def test_a_loss_does_not_hide_a_conflict():
     problem = sm.Problem.from_pairs([1, 1], [0, 3], sm.Box(1))
     assert refusal(problem, "cvxpy", loss=LOSSES["absolute"]).samples == [0, 1]

@@ -65,7 +65,7 @@ def test_never_wrong_near_the_unit_circle(kind):
     for seed in range(25):
         rng = np.random.default_rng(seed)
         noise, A = random_noise(kind, 2, rng), rng.normal(size=(2, 2))
-        A *= rng.uniform(0.75, 1.25) / radii(A)
+        A *= (0.6 + 0.8 * seed / 24) / radii(A)
         X = rng.normal(size=(30, 2)) @ (2 * rng.normal(size=(2, 2)))
         Y = X @ A.T + noise.sample(30, rng)
         corners = literal_vertices(*inequalities(X, Y, noise))

@@ -79,7 +79,7 @@ class CoupledRegion(Region):
         last = self.facets - (0 if self.needs_widening else 2 * len(self.frames))
         for chunk in self._chunks():
             swing = np.array([np.abs(each @ self.X[:, chunk]).sum(axis=0) for each in axes])
-            margins = self.margins(self.allowance_rate, ALL, chunk) - swing
+            margins = self.margins(self.certain_rate, ALL, chunk) - swing
             loads = self._facet_loads(self.residuals(theta, ALL, chunk), margins)[:last]
             facets, samples = np.nonzero(~(loads < scale - self.negligible))
             found.append((samples + chunk.start) * self.facets + facets)

@@ -5,13 +5,13 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from setmember.arrays import Array, norms, read_only
+from setmember.arrays import Array, read_only
 from setmember.engine.calls import Solver
 from setmember.engine.curvature import follow_curvature
+from setmember.engine.free_directions import minimise_within_prior
 from setmember.engine.region import Region
 from setmember.engine.rows import Rows, Trial
 from setmember.engine.working_set import FEW_ROWS, Trials, Working, first_rows, settle
-from setmember.geometry.programs import nearest_point, quadratic_program
 from setmember.model.errors import BackendError
 
 PRIOR_INSET = 3e-10
@@ -51,7 +51,9 @@ def least_squares(
             elif plain:
                 z = solver.on_rows(*loss, rows.at_scale(scale))
             else:
-                z = _in_stages(region, part, rows, solver, widened, scale, loss)
+                minimise = partial(_in_stages, region, part, solver, widened, scale, loss)
+                free = region.prior is not None and region.free(part).any()
+                z = minimise_within_prior(region, part, rows, minimise) if free else minimise(rows)
             trials[part] = Trial(z, scale)
         return trials
 
@@ -95,17 +97,17 @@ def _pull(region: Region, part: int) -> Array:
 def _in_stages(
     region: Region,
     part: int,
-    rows: Rows,
     solver: Solver,
     widened: bool,
     scale: float,
     loss: Quadratic,
+    rows: Rows,
 ) -> Array:
     """No solver resolves weights of 1 and 1e-30 at once, so lighter terms wait for their turn."""
-    free, outputs = region.free(part), region.outputs(part)
+    outputs = region.outputs(part)
     sizes = np.repeat(region.half[outputs], [region.axes[j].shape[1] for j in outputs])
     z = None
-    for moving, weights in _stages(np.where(free, 0.0, sizes)):
+    for moving, weights in _stages(sizes):
         weighted = (weights[:, None] * loss[0], weights * loss[1])
         step = partial(_step, solver, weighted, scale, moving, z, region.curved)
         try:
@@ -115,7 +117,7 @@ def _in_stages(
             if z is None:
                 raise
     assert z is not None
-    return _least_norm(region, part, rows, z) if free.any() else z
+    return z
 
 
 def _step(
@@ -144,9 +146,9 @@ def _stages(sizes: Array) -> Iterator[tuple[Array, Array]]:
     moving = np.ones(len(sizes), dtype=bool)
     while True:
         weights = (np.where(moving, sizes, 0.0) / (sizes[moving].max(initial=0.0) or 1.0)) ** 2
-        yield moving, np.maximum(weights, _LIGHTEST_WEIGHT) if weights.any() else weights + 1
+        yield moving, np.maximum(weights, _LIGHTEST_WEIGHT)
         moving = moving & (weights < _RESOLVED_WEIGHT)
-        if not sizes[moving].any():
+        if not moving.any():
             return
 
 
@@ -160,50 +162,6 @@ def _solve_some(solver: Solver, P: Array, q: Array, rows: Rows, moving: Array, z
     )
     held[moving] = solver.on_rows(P[moving][:, moving], (q + P @ held)[moving], few)
     return held
-
-
-def _least_norm(region: Region, part: int, rows: Rows, z: Array) -> Array:
-    """Among the minimisers, which differ along free directions only, the smallest Θ."""
-    z, free, regressors = z.copy(), region.free(part), len(region.X)
-    jacobian, thetas = region.jacobian(part), region.theta(part, z)
-    for position, (span, theta) in enumerate(zip(region.spans(part), thetas, strict=True)):
-        own = span.start + np.flatnonzero(free[span])
-        limits = rows.take(rows.G[:, own].any(axis=1))
-        if not (len(own) and theta.any()):
-            continue
-        values = limits.G @ z
-        G = limits.G[:, own]
-        lower, upper = np.minimum(limits.lower - values, 0), np.maximum(limits.upper - values, 0)
-        # The norm is in the user's units, which can be far from those of z.
-        directions = jacobian[position * regressors : (position + 1) * regressors, own]
-        units = norms(theta) / norms(directions, axis=0)
-        directions = directions * (units / norms(theta))
-        lengths = norms(G * units)
-        step = quadratic_program(
-            directions.T @ directions + 1e-10 * np.eye(len(own)),
-            theta / norms(theta) @ directions,
-            G * units / lengths[:, None],
-            lower / lengths - 1e-14,
-            upper / lengths + 1e-14,
-        )
-        if step is None:
-            raise BackendError("The least-norm Θ within the prior could not be found.")
-        z[own] += _back_inside(step * units, G, lower, upper)
-    return z
-
-
-def _back_inside(step: Array, G: Array, lower: Array, upper: Array) -> Array:
-    """Undoes errors that were small in the user's units, and are not in those of z."""
-    for _ in range(4):
-        values = G @ step
-        gap = float(np.maximum(values - upper, lower - values).max(initial=0.0))
-        if gap <= PRIOR_INSET / 10 + 1e-15 * np.abs(values).max(initial=0.0):
-            break
-        change = nearest_point(0 * step, G, (lower - values) / gap, (upper - values) / gap)
-        if change is None:
-            break
-        step = step + gap * change
-    return step
 
 
 def _multipliers(rows: Rows, x: Array, gradient: Array, moving: Array) -> Array:

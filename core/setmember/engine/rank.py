@@ -92,11 +92,14 @@ def _best_balancing(X: Array, threshold: float) -> tuple[Array | None, Array, in
 def _balancings(X: Array) -> Iterator[Array | None]:
     """No weights, then weights that shrink each sample to a typical, a small and the least size."""
     yield None
-    sizes = [np.log2(np.abs(column[column != 0])) for column in X]
-    if all(np.ptp(size) < 20 for size in sizes if size.size):
+    sizes = [np.abs(column[column != 0]) for column in X]
+    # Without a column that spans many orders of magnitude, no sample can drown out the others.
+    if all(np.mean(size < 1e-6 * size.max()) < 1e-4 for size in sizes if size.size):
         return
     logs = np.log2(np.maximum(np.abs(X), 5e-324))
-    levels = np.array([np.quantile(size if size.size else 0, [0.5, 0.02, 0]) for size in sizes])
+    levels = np.array(
+        [np.quantile(np.log2(size) if size.size else 0, [0.5, 0.02, 0]) for size in sizes]
+    )
     for level in levels.T:
         yield np.exp2(-np.ceil((logs - level[:, None]).max(axis=0, initial=0.0)))
 

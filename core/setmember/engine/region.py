@@ -220,6 +220,11 @@ class Region(ABC):
         """A little of the slack keeps rounding from posing as a broken constraint."""
         return self.effective(self.slack_rate / 16 + (self.allowance_rate if widened else 0.0))
 
+    @property
+    def certain_rate(self) -> float:
+        """The allowance that a sample is sure to have left, however its residual was rounded."""
+        return self.effective(max(self.allowance_rate - self.slack_rate, 1e-300))
+
     def most_loaded(self, part: int, loads: Array, floor: float, most: int) -> Array:
         """Up to `most` samples with loads above `floor`, ranked within their own widened W."""
         if not self.needs_widening:

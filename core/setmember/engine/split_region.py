@@ -98,8 +98,7 @@ class SplitRegion(Region):
         return np.full((len(keys), 1), -1.0)
 
     def touching(self, part: int, middle: Array, reach: Array, scale: float) -> Array:
-        rate = self.effective(self.allowance_rate)
-        loads = self._loads(self.theta(part, middle), slice(part, part + 1), rate)[0]
+        loads = self._loads(self.theta(part, middle), slice(part, part + 1), self.certain_rate)[0]
         axes = (self._seen_axes[part] * reach).T
         for chunk in self.chunks(len(self.X)):
             loads[chunk] += np.abs(axes @ self.X[:, chunk]).sum(axis=0)

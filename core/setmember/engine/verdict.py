@@ -55,7 +55,8 @@ def _conflict(smallest: SmallestScale, part: int) -> Array:
     The multipliers can miss a sample whose share is below rounding, such as the late one that
     pins an exploding direction. So the choice is proved again by itself, and grown until it holds.
     """
-    region, samples = smallest.region, smallest.setters(part)
+    region = smallest.region
+    samples = setters = smallest.setters(part)
     most = region.unknowns(part) + 1
     for _ in range(3 * most + 10):
         alone = smallest_nearby(region.subset(part, samples))
@@ -68,10 +69,12 @@ def _conflict(smallest: SmallestScale, part: int) -> Array:
         samples = np.union1d(samples, region.most_loaded(part, loads, -np.inf, 1))
     else:
         return np.arange(region.count)
-    for sample in samples:
-        if len(samples) <= most:
-            break
+    # Samples that were added on the way may be spare.
+    added = np.setdiff1d(samples, setters)
+    for sample in [*added, *setters]:
         rest = samples[samples != sample]
-        if _proves_empty(smallest_nearby(region.subset(part, rest)), 0):
-            samples = rest
+        if sample in added or len(samples) > most:
+            samples = (
+                rest if _proves_empty(smallest_nearby(region.subset(part, rest)), 0) else samples
+            )
     return samples

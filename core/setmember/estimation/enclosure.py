@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from setmember.arrays import norms
 from setmember.backends.interface import Solution
 from setmember.engine.region import Region
 from setmember.model.errors import Label, WrongAnswer
@@ -15,8 +16,11 @@ def check_enclosure(
     source = f"Backend {name!r}"
     lower, upper = FeasibleSet(region, layout, label).bounds()
     if found.lower is None or found.upper is None:
-        raise WrongAnswer(f"{source} promises an enclosure, but returned no lower and upper.")
-    room = region.tolerance * region.magnitude
+        raise WrongAnswer(f"{source} must return both lower and upper for an enclosure.")
+    # A backend need not know of the allowance, nor be more exact than the tolerance.
+    spread = np.array([norms(frame.basis) for frame in region.frames]) * region.half[:, None]
+    share = 2 * region.tolerance + 20 * region.largest_allowance
+    room = share * spread * region.count**0.5 + 4 * region.slack_rate * region.magnitude
     cut = (found.lower > lower + room) | (found.upper < upper - room)
     if cut.any():
         entry = tuple(map(int, np.argwhere(cut)[0]))

@@ -103,7 +103,8 @@ def _estimate_mode(
     else:
         minimise = least_squares if loss is None else partial(minimise_loss, loss=loss)
         found = backend_point(region, label, solver, presolve, minimise)
-    if solver.backend.objective == "enclosure":
+    limited = found.lower is not None or found.upper is not None
+    if limited or solver.backend.objective == "enclosure":
         check_enclosure(found, region, problem.layout, label, solver.backend.name)
     theta, lower, upper, info = found
     return ModeEstimate(

@@ -14,6 +14,8 @@ from setmember.model.noise import Auto
 FALSE_ALARM_RATE = 0.01
 """Shared among all the correlation tests of a mode."""
 _SAMPLES_PER_TERM = 5
+# Near a unit root, scores are larger than χ² by about this much (the Dickey–Fuller effect).
+_WANDERING_INFLATION = 2.0
 _EXPLOSIVE_GROWTH = 1e4
 
 
@@ -22,6 +24,8 @@ class _Suspect(NamedTuple):
     causes: str
     terms: Array
     """n×k: what the residuals would follow if the suspicion were right."""
+    slow: bool = False
+    """Whether the terms change slowly, so that a state that wanders can follow them by chance."""
 
 
 def refutation(region: Region, layout: Layout, auto: Auto, smallest: Array) -> str | None:
@@ -29,9 +33,20 @@ def refutation(region: Region, layout: Layout, auto: Auto, smallest: Array) -> s
     samples = np.flatnonzero(informative(region))
     findings = [
         *_correlations(region, layout, samples),
+        *_failed_prior(region, layout, auto, smallest),
         *_failed_halves(region, layout, auto, smallest, samples),
     ]
     return " ".join(["The data refute the model.", *findings]) if findings else None
+
+
+def _failed_prior(region: Region, layout: Layout, auto: Auto, smallest: Array) -> Iterator[str]:
+    if region.prior is not None and region.count >= samples_needed(layout.regressors):
+        free = estimate_bound(region.data._replace(prior=None), Auto(2 * auto.margin), 0)
+        if (short := free.bound < smallest).any():
+            yield (
+                f"For {_names(layout, short)}, a much smaller bound fits without the prior: "
+                "likely a prior that is wrong."
+            )
 
 
 def _failed_halves(
@@ -56,13 +71,15 @@ def _correlations(region: Region, layout: Layout, samples: Array) -> Iterator[st
     """Score tests that allow the noise's variance to change."""
     from scipy.special import chdtrc
 
-    if len(samples) < samples_needed(layout.regressors) or _explodes(region):
+    if len(samples) < samples_needed(layout.regressors) or _explodes(region, layout):
         return
     Q = _orthonormal((region.X[:, samples]).T @ max((f.basis for f in region.frames), key=np.size))
     residuals = region.residuals(region.origin, ALL, samples).T
     residuals -= Q @ (Q.T @ residuals)
     suspects = list(_suspects(region, layout, samples, Q, residuals))
     level = FALSE_ALARM_RATE / (len(suspects) * layout.outputs)
+    # So near one, the data cannot tell the system from an integrator.
+    wanders = _radius(region, layout) > 1 - 20 / region.count
     for suspect in suspects:
         terms = suspect.terms[:, : len(samples) // _SAMPLES_PER_TERM]
         terms = terms / nonzero_or_one(norms(terms, axis=0))
@@ -74,7 +91,8 @@ def _correlations(region: Region, layout: Layout, samples: Array) -> Iterator[st
             scores = terms * residual[:, None]
             total = scores.sum(axis=0)
             statistics.append(total @ np.linalg.lstsq(scores.T @ scores, total, rcond=1e-12)[0])
-        failed = chdtrc(terms.shape[1], statistics) < level
+        inflation = _WANDERING_INFLATION if suspect.slow and wanders else 1.0
+        failed = chdtrc(terms.shape[1], np.array(statistics) / inflation) < level
         if failed.any():
             yield f"The residuals of {_names(layout, failed)} {suspect.finding}: {suspect.causes}."
 
@@ -108,19 +126,28 @@ def _suspects(
         "depend on the regressors differently early and late",
         "likely a parameter that drifts or jumps",
         Q * np.linspace(-1, 1, len(Q))[:, None],
+        slow=True,
     )
     yield _Suspect(
         "have a curved part" if layout.offset else "have a constant or a curved part",
         "likely a nonlinear system" + ("" if layout.offset else ", or a missing offset"),
         np.column_stack([np.ones(len(Q)), Q * Q]),
+        slow=True,
     )
 
 
-def _explodes(region: Region) -> bool:
+def _radius(region: Region, layout: Layout) -> float:
+    if not layout.order:
+        return 0.0
+    return float(np.abs(np.linalg.eigvals(layout.state_matrix(region.origin))).max())
+
+
+def _explodes(region: Region, layout: Layout) -> bool:
     """Least squares can be biased for ever on exploding data, and these tests with it."""
     sizes = np.abs(region.Y)
     early = sizes[:, : max(region.count // 20, 1)].max(axis=1) + region.half
-    return bool((sizes.max(axis=1) > _EXPLOSIVE_GROWTH * early).any())
+    grows = (sizes.max(axis=1) > _EXPLOSIVE_GROWTH * early).any()
+    return bool(grows) and _radius(region, layout) > 1
 
 
 def _orthonormal(columns: Array) -> Array:

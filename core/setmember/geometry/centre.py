@@ -1,6 +1,7 @@
 """The analytic centre: the minimiser of a self-concordant barrier."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 import numpy as np
 
@@ -15,12 +16,14 @@ A root keeps twice the digits, which a sliver of a set needs."""
 def linear_barrier(G: Array, limit: Array) -> Barrier:
     """The barrier of G x <= limit."""
 
+    columns = np.ascontiguousarray(G.T)
+
     def barrier(x: Array) -> tuple[float, Array, Array] | None:
-        slack = limit - G @ x
+        slack = limit - x @ columns
         if not (slack > 0).all():
             return None
-        rows = G / slack[:, None]
-        return -float(np.log(slack).sum()), rows.sum(axis=0), rows
+        scaled = columns / slack
+        return -float(np.log(slack).sum()), scaled.sum(axis=1), scaled.T
 
     return barrier
 
@@ -35,7 +38,7 @@ def analytic_centre(barrier: Barrier, start: Array) -> tuple[Array, Array]:
         raise ArithmeticError("the starting point is not inside the set")
     for _ in range(500):
         value, gradient, root = state
-        axes = np.linalg.inv(np.linalg.qr(root, mode="r"))
+        axes = np.linalg.inv(_square(root))
         slope = axes.T @ gradient
         decrement = float(slope @ slope)
         if decrement < 1e-20:
@@ -54,6 +57,15 @@ def analytic_centre(barrier: Barrier, start: Array) -> tuple[Array, Array]:
     return x, axes
 
 
+def _square(root: Array) -> Array:
+    """A root of the same matrix with few rows: by Cholesky where that keeps enough digits."""
+    with suppress(np.linalg.LinAlgError):
+        R = np.linalg.cholesky(root.T @ root).T
+        if (R.diagonal() > 1e-4 * np.linalg.norm(R, axis=0)).all():
+            return R
+    return np.asarray(np.linalg.qr(root, mode="r"))
+
+
 def sum_of_barriers(barriers: Callable[[], Iterable[Barrier]]) -> Barrier:
     """The terms are made one at a time, so that they need not fit in memory together."""
 
@@ -64,7 +76,7 @@ def sum_of_barriers(barriers: Callable[[], Iterable[Barrier]]) -> Barrier:
             if state is None:
                 return None
             value, gradient = value + state[0], gradient + state[1]
-            root = np.asarray(np.linalg.qr(np.vstack([root, state[2]]), mode="r"))
+            root = np.vstack([root, _square(state[2])])
         return value, gradient, root
 
     return barrier

@@ -213,8 +213,9 @@ class OnlineEstimator:
                 self._sieve = Sieve.around(region, boxes)
             if self._factor and not any(frame.null.size for frame in region.frames):
                 self._magnitude = region.magnitude
+        growth = 2.0 if len(kept) > 0.8 * self.stored else 1.5
+        self._most_stored = max(self._least_room(), int(growth * len(kept)))
         self._hold(self._store.only(kept))
-        self._most_stored = max(self._least_room(), 3 * len(kept) // 2)
 
     def _current_region(self) -> Region:
         if self._region is None:

@@ -3,10 +3,18 @@
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.engine.region import Region
+from setmember.engine.prepare import prepare
+from setmember.engine.region import ALL, Region
+from setmember.model.box import Box
+from setmember.model.ellipsoid import Ellipsoid
 from setmember.model.errors import BackendError
+from setmember.model.prior import Prior
+from setmember.model.problem import ModeData
 from setmember.sets.facets import narrowings
 from setmember.sets.support import Support
+
+# The last test takes time quadratic in the samples, and helps only where many tie.
+_MOST_FOR_TIES = 1000
 
 
 def prune(region: Region, member: Array, enough: int) -> tuple[Array, list[tuple[Array, Array]]]:
@@ -17,12 +25,30 @@ def prune(region: Region, member: Array, enough: int) -> tuple[Array, list[tuple
         raise BackendError("The set has no finite box.")
     keys = [region.touching(part, *boxes[part], support.scales[part]) for part in region.parts]
     kept = np.unique(np.concatenate(keys) // region.facets)
-    if len(kept) <= enough or region.curved or (region.needs_widening and region.widening is None):
+    if len(kept) <= enough or (
+        region.needs_widening and (region.curved or region.widening is None)
+    ):
         return kept, boxes
+    if region.curved:
+        return kept[_on_hull(region, member, kept, enough)], boxes
     stages = (narrowings(support, part, boxes[part], keys[part]) for part in region.parts)
     for found in zip(*stages, strict=True):
         bounding = np.concatenate([rows.keys[~rows.fixed] for rows, _ in found])
         kept = np.unique(bounding // region.facets)
-        if len(kept) <= enough:
+        if not enough < len(kept) <= _MOST_FOR_TIES:
             break
     return kept, boxes
+
+
+def _on_hull(region: Region, member: Array, samples: Array, enough: int) -> Array:
+    """For an ellipsoid: a sample in the convex hull of the others, their negatives and W holds
+    wherever they do. Those outside it bound the polar polytope, which is a problem with a box."""
+    assert isinstance(region.noise, Ellipsoid)
+    rounded = region.noise.rounder @ region.residuals(member, ALL, samples)
+    points = np.vstack([region.X[:, samples], rounded])
+    limits = np.append(np.full(len(region.X), np.inf), np.ones(len(rounded)))[None]
+    data = ModeData(
+        points, np.zeros((1, len(samples))), Prior(-limits, limits), region.data.precision
+    )
+    polar = prepare(data, Box([1.0]), region.tolerance)
+    return prune(polar, np.zeros(limits.shape), enough)[0]

@@ -9,9 +9,9 @@ import numpy as np
 from setmember.arrays import Array, nonzero_or_one, norms
 from setmember.engine.region import Region
 from setmember.engine.rounding import allowance
-from setmember.engine.rows import Rows
+from setmember.engine.rows import Rows, Trial
 from setmember.geometry.programs import LinearProgram
-from setmember.model.errors import InputError
+from setmember.model.errors import BackendError, InputError
 from setmember.sets.interior import Solid, deepest_points
 from setmember.sets.support import Support
 
@@ -20,6 +20,7 @@ MOST_UNKNOWNS_FOR_VERTICES = 8
 MOST_VERTICES = 200_000
 _TOUCHING = 2e-10
 _SAME_VERTEX = 1e-7
+_IMPRECISE = "The set is too nearly flat for its vertices to be found; use halfspaces()."
 
 
 def halfspaces(support: Support) -> tuple[Array, Array]:
@@ -45,7 +46,21 @@ def vertices(support: Support) -> Array:
     _require_polytope(region, "vertices", MOST_UNKNOWNS_FOR_VERTICES)
     corners, count = [], 1
     for part, trial in deepest_points(support).items():
-        corners.append(region.theta(part, _corners(_facets(support, part)[0], trial.x, region)))
+        # A thin set is opened first, so that its facets are chosen for the solid that is measured.
+        support.scales[part] = max(support.scales[part], trial.scale + 3 * region.negligible)
+        rows = _facets(support, part)[0]
+        faces, size = rows.G.shape
+        # About as many as a rounded polytope has; qhull cannot be stopped once it has started.
+        if min(faces * 4 ** (size - 3), math.comb(faces, size)) > MOST_VERTICES:
+            raise InputError(
+                f"With {faces} faces in {size} dimensions the list of vertices would be enormous; "
+                "use halfspaces(), support() or sample()."
+            )
+        points = _corners(rows, trial.x, region)
+        limit = 1 + region.tolerance + 2 * region.largest_allowance
+        if region.cuts({part: Trial(points, limit)}, True, 1):
+            raise BackendError(_IMPRECISE)
+        corners.append(region.theta(part, points))
         count *= len(corners[-1])
         if count > MOST_VERTICES:
             raise InputError(
@@ -142,7 +157,7 @@ def _in_users_units(
 
 
 def _corners(rows: Rows, inside: Array, region: Region) -> Array:
-    from scipy.spatial import HalfspaceIntersection, KDTree
+    from scipy.spatial import HalfspaceIntersection, KDTree, QhullError
 
     if not len(inside):
         return inside[None]
@@ -153,7 +168,12 @@ def _corners(rows: Rows, inside: Array, region: Region) -> Array:
         points = np.array([[1 / G.min()], [1 / G.max()]])
     else:
         planes = np.column_stack([G, -np.ones(len(G))])
-        points = HalfspaceIntersection(planes, np.zeros(len(inside))).intersections
+        try:
+            points = HalfspaceIntersection(planes, np.zeros(len(inside))).intersections
+        except QhullError:
+            raise BackendError(_IMPRECISE) from None
+    if not np.isfinite(points).all():
+        raise BackendError(_IMPRECISE)
     corners: Array = centre + points @ axes.T
     # A degenerate vertex comes several times, and a thin set has clusters in place of its ends.
     pairs = KDTree(corners).query_pairs(_SAME_VERTEX / region.typical_length, output_type="ndarray")

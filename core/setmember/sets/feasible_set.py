@@ -59,6 +59,7 @@ class FeasibleSet:
         self.layout = layout
         self._region, self._doubt = region, doubt
         self._support = Support(region, label, member)
+        self._is_row = False
         self._entry_bounds: tuple[Array, Array] | None = None
 
     @property
@@ -148,6 +149,8 @@ class FeasibleSet:
     @_query
     def stability(self) -> Verdict:
         """ "stable" or "unstable" when proved for every member's A, else "undecided"."""
+        if self._is_row:
+            raise InputError("One row of Θ is no state matrix; ask the whole set for stability.")
         if not self.layout.order:
             raise InputError(
                 f"Stability needs a state matrix, and Θ is {self.shape[0]}×{self.shape[1]}; "
@@ -170,7 +173,9 @@ class FeasibleSet:
         names = (self.layout.row_labels[i],), tuple(self.layout.column_labels)
         layout = Layout(1, regressors, output_names=names[0], input_names=names[1])
         with np.errstate(all="ignore"):
-            return FeasibleSet(region.row(i), layout, self._support.label, doubt=self._doubt)
+            row = FeasibleSet(region.row(i), layout, self._support.label, doubt=self._doubt)
+        row._is_row = True
+        return row
 
     def _bounds(self) -> tuple[Array, Array]:
         if self._entry_bounds is None:

@@ -145,6 +145,14 @@ def _walk(
     )
     box = support.box(part) if simple else None
 
+    if box is not None:
+        keys = region.touching(part, *box, support.scales[part])
+        if len(keys) <= len(support.working_rows(part).G):
+            rows = region.keyed_rows(part, keys).join(
+                region.prior_rows(part), region.radius_rows(part)
+            )
+            return _walk_in(Solid.around(inside, region, rows).near(*box), inside, count, rng)
+
     def solve(working: Working) -> Trials:
         solid = Solid.around(inside, support.region, working[part])
         solid = solid if box is None else solid.near(*box)

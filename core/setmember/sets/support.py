@@ -201,10 +201,12 @@ class _Search:
             trial = follow_curvature(self._region, rows, step, True, accuracy=1e-11)
             self._found.points[index] = trial.x
             assert trial.rows is not None
-            # Should Newton's method not settle, the planes that it left still give a good bound.
-            for each in (trial, step(trial.rows, None, None)):
-                assert each.multipliers is not None
-                self._prove(trial.rows.at_scale(scale), np.array([index]), each.multipliers[None])
+            rows_used, chosen = trial.rows.at_scale(scale), np.array([index])
+            assert trial.multipliers is not None
+            self._prove(rows_used, chosen, trial.multipliers[None])
+            if self._found.values[index] - self._units[index] @ trial.x > 1e-9:
+                # Newton's method has not settled, but the planes that it left give a good bound.
+                self._prove(rows_used, chosen, np.array([step(trial.rows, None, None).multipliers]))
 
     def _reuse(self, rows: Rows, multipliers: Array, index: int, todo: Array) -> Array:
         active = np.flatnonzero(multipliers)

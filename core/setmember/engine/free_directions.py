@@ -1,0 +1,111 @@
+"""A prior on entries that the data leave free.
+
+The loss cannot see those directions, so a solver is not shown them. It gets only what the prior
+implies for the others, one cut at a time, and the core then picks the Θ of least norm.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from setmember.arrays import Array, nonzero_or_one, norms
+from setmember.engine.rank import inverse_triangle
+from setmember.engine.region import Region
+from setmember.engine.rows import Rows, fixed_rows
+from setmember.geometry.programs import LinearProgram, nearest_point
+from setmember.model.errors import BackendError
+
+_MOST_CUTS = 2000
+_CLOSE_ENOUGH = 1e-10
+
+
+def minimise_within_prior(
+    region: Region, part: int, rows: Rows, minimise: Callable[[Rows], Array]
+) -> Array:
+    free = region.free(part)
+    mixed = rows.G[:, free].any(axis=1)
+    limits, rows = rows.take(mixed).one_sided(), rows.take(~mixed)
+    owns = [span.start + np.flatnonzero(free[span]) for span in region.spans(part)]
+    by_output = [limits.take(limits.G[:, own].any(axis=1)) for own in owns]
+    for _ in range(_MOST_CUTS):
+        z = np.where(free, 0.0, minimise(rows))
+        cuts = []
+        for own, prior in zip(owns, by_output, strict=True):
+            z[own], cut = _make_room(prior, own, z, region.typical_length)
+            cuts += [] if cut is None else [cut]
+        if not cuts:
+            break
+        rows = rows.join(*cuts)
+    else:
+        raise BackendError(
+            "The prior's limits on the entries that the data leave free never settled."
+        )
+    jacobians = np.split(region.jacobian(part), len(owns))
+    for own, prior, jacobian, theta in zip(
+        owns, by_output, jacobians, region.theta(part, z), strict=True
+    ):
+        if len(own) and theta.any():
+            room = np.maximum(prior.upper - prior.G @ z, 0.0)
+            z[own] += _least_norm_step(theta, jacobian[:, own], prior.G[:, own], room)
+    return z
+
+
+def _make_room(prior: Rows, own: Array, z: Array, length: float) -> tuple[Array, Rows | None]:
+    """Free coordinates that satisfy the prior at z, or else a cut that z breaks."""
+    v = np.zeros(len(own))
+    if not len(prior.G):
+        return v, None
+    G = prior.G[:, own]
+    units = nonzero_or_one(norms(G, axis=0))
+    lengths = norms(G / units)
+    lifted = np.column_stack([G / units / lengths[:, None], -np.ones(len(G))])
+    lifted = np.vstack([lifted, -np.eye(len(own) + 1)[-1]])
+    for _ in range(3):
+        room = (prior.upper - prior.G @ z - G @ v) / lengths
+        gap = -room.min()
+        if gap <= 0:
+            break
+        program = LinearProgram(lifted, np.full(len(lifted), -np.inf), np.append(room / gap, 0.0))
+        best = program.maximise(lifted[-1], -lifted[-1])
+        if best is None:
+            raise BackendError("The prior's limits on the entries that the data leave free failed.")
+        v = v + gap * best.x[:-1] / units
+        if best.x[-1] > 1e-9:
+            weights = best.multipliers[:-1] / lengths
+            normal = weights @ prior.G
+            normal[own] = 0.0
+            scale = (float(norms(normal)) or 1.0) / length
+            cut = fixed_rows(
+                normal[None] / scale, np.array([-np.inf]), np.array([weights @ prior.upper / scale])
+            )
+            close = _CLOSE_ENOUGH + 1e-14 * np.abs(cut.G[0]) @ np.abs(z)
+            return v, cut if cut.excess(z)[0] > close else None
+    return v, None
+
+
+def _least_norm_step(theta: Array, directions: Array, G: Array, room: Array) -> Array:
+    """The v with G v <= room that makes theta + directions @ v smallest, in the user's units."""
+    nothing, units = np.full(len(G), -np.inf), norms(directions, axis=0)
+    axes = inverse_triangle(np.linalg.qr(directions / units, mode="r")) / units[:, None]
+    target = -theta @ (directions @ axes)
+    size, lengths = float(norms(target)) or 1.0, norms(G @ axes)
+    # The prior often leaves a sliver between nearly opposite rows, which the solver may miss.
+    for extra in (1e-13, 1e-10, 1e-7):
+        limits = room / lengths / size + extra
+        found = nearest_point(target / size, G @ axes / lengths[:, None], nothing, limits)
+        if found is not None:
+            break
+    else:
+        raise BackendError("The Θ of least norm within the prior could not be found.")
+    # Errors that were small in the user's units need not be in those of z.
+    step: Array = axes @ (size * found)
+    for _ in range(4):
+        values = G @ step
+        gap = float((values - room).max(initial=0.0))
+        if gap <= _CLOSE_ENOUGH / 3 + 1e-15 * np.abs(values).max(initial=0.0):
+            break
+        change = nearest_point(0 * step, G, nothing, (room - values + _CLOSE_ENOUGH / 6) / gap)
+        if change is None:
+            break
+        step = step + gap * change
+    return step
