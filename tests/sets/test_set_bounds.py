@@ -124,6 +124,17 @@ def test_a_prior_closes_a_free_direction_on_its_own_side(kind, upper):
     assert_within(np.column_stack([theta, [0, 0]]), found)
 
 
+@pytest.mark.parametrize("short", [1e-1, 1e-5, 1e-9])
+@pytest.mark.parametrize("long", [1e4, 1e8, 1e12])
+def test_a_prior_on_a_free_direction_with_rows_far_apart_in_size(short, long):
+    X = np.array([[-7, -7, 0], [4, -2, -3]]) * [[short], [long]]
+    prior = sm.Prior([[0, -5, 1]], [[np.inf, -3, 3]])
+    members = feasible_set(X, X @ [1, -4, 2], sm.Box(1), prior)
+    for theta in ([[1, -4, 2]], [[1.5, -4, 8 / 3]], [[0.5, -4, 4 / 3]]):
+        assert members.contains(theta)
+        assert_within(theta, members.bounds())
+
+
 @pytest.mark.parametrize("name", UNSTABLE)
 def test_exploding_runs_keep_the_truth_and_the_next_state(name):
     states, modes = explode(UNSTABLE[name], limit=1e40)
