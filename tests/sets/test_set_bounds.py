@@ -135,6 +135,21 @@ def test_a_prior_on_a_free_direction_with_rows_far_apart_in_size(short, long):
         assert_within(theta, members.bounds())
 
 
+@pytest.mark.parametrize("limit", [1e8, 1e12, 1e18, 1e30])
+@pytest.mark.parametrize("A", [[[2.0]], [[1.5, -0.5], [-0.5, 0.5]], [[-2, 1], [1.5, 0]]], ids=str)
+def test_an_exploding_closed_loop_with_a_prior(A, limit):
+    """Under u = x₁/2 the data cannot tell A's first column from B; the prior on B can."""
+    states, theta = explode(A, limit)[0], np.column_stack([A, np.ones(len(A))])
+    theta[:, 0] -= 0.5
+    room = np.full(theta.shape, np.inf)
+    room[:, 1:] = 0.25
+    prior = sm.Prior(theta - room, theta + room)
+    problem = sm.Problem.from_trajectory(states, sm.Box(1), inputs=states[:, 0] / 2, prior=prior)
+    bounds = sm.estimate(problem)[0].set.bounds()
+    assert_within(theta, bounds)
+    assert np.isfinite(bounds).all()
+
+
 @pytest.mark.parametrize("name", UNSTABLE)
 def test_exploding_runs_keep_the_truth_and_the_next_state(name):
     states, modes = explode(UNSTABLE[name], limit=1e40)
