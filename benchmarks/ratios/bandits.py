@@ -171,6 +171,10 @@ def print_duels(families, seeds):
             both("settled", np.sum),
         )
 
+    if len(random := [runs for family, runs in families.items() if family != "paper"]) > 1:
+        families["all random"] = {
+            key: np.hstack([runs[key] for runs in random]) for key in random[0]
+        }
     columns = ("plants", "median peak", "ratio", "stable mode alone", "90% peak", "largest peak")
     print_table(
         f"Algorithm 1 / CautiousBandit, {seeds} plants of each family",
