@@ -47,7 +47,11 @@ class Solver(NamedTuple):
         near = np.shape(stalled.x) == q.shape and (rows.excess(np.array(stalled.x)) < _NEAR).all()
         # A limit that the user set is meant to end the work.
         allowed = near and not self.options.keys() & {"max_iter", "time_limit"}
-        x = quadratic_program(P, q, rows.G, rows.lower, rows.upper) if allowed else None
+        x = (
+            quadratic_program(P.copy(), q.copy(), rows.G, rows.lower, rows.upper)
+            if allowed
+            else None
+        )
         if x is None:
             raise stalled
         self.info["finished_by_core"] = self.info.get("finished_by_core", 0) + 1
@@ -94,6 +98,23 @@ class Solver(NamedTuple):
             else:
                 fault = "NaN or infinity"
         raise WrongAnswer(f"Backend {self.backend.name!r} returned {fault} for {name}.")
+
+
+class _CoreSolver(Solver):
+    """The core's own QPs, which need none of the guards around a stranger's code."""
+
+    def on_few_rows(self, P: Array, q: Array, rows: Rows) -> Array:
+        if not len(q):
+            return q
+        x = quadratic_program(P.copy(), q.copy(), rows.G, rows.lower, rows.upper)
+        if x is None:
+            raise BackendError("A quadratic program over the feasible set could not be solved.")
+        return x
+
+
+CORE_SOLVER = _CoreSolver(
+    Backend.from_qp("core", lambda qp: quadratic_program(*qp[:5])), 1e-8, {}, {}
+)
 
 
 def without_distant_limits(rows: Rows, solve: Callable[[Rows], Array]) -> Array:

@@ -69,7 +69,8 @@ def by_qr(
                 "the noise are too far apart, so rescale them."
             )
         lightened = int(np.count_nonzero(np.less(scale, 1)))
-        frames.append(Frame(basis, null, radius, level, lightened))
+        stride = max(1.0, float(magnitude[j] @ norms(X * scale)) / width) if null.size else 1.0
+        frames.append(Frame(basis, null, radius, level, lightened, stride))
         size = max(size, float(margin.max() / width) / rate)
     return Whitening(origin, frames, magnitude.copy, size)
 

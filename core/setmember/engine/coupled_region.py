@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from setmember.arrays import Array, norms
-from setmember.engine.region import ALL, Region
+from setmember.engine.region import ALL, Pass, Region
 from setmember.engine.rows import Rows, Trial
 from setmember.geometry.cones import Cones
 from setmember.model.ellipsoid import Ellipsoid
@@ -50,12 +50,18 @@ class CoupledRegion(Region):
             by_facet.max(axis=0, out=loads[0, chunk])
         return loads
 
-    def rows(self, part: int, samples: Array, z: Array | None, widened: bool) -> Rows:
+    def rows(
+        self, part: int, samples: Array, z: Array | None, widened: bool, floor: float = -np.inf
+    ) -> Rows:
         residuals = self.residuals(self.origin if z is None else self.theta(0, z), ALL, samples)
         rate = self.screening_rate(widened)
         margins = self.margins(rate, ALL, samples) if rate else None
-        facets = self._facet_loads(residuals, margins).argmax(axis=0)
+        loads = self._facet_loads(residuals, margins)
+        facets = loads.argmax(axis=0)
         if not self.curved:
+            if floor > 0.5 and margins is None:
+                facets, which = np.nonzero(loads >= np.minimum(loads.max(axis=0), floor))
+                samples = samples[which]
             return self._planes(samples, facets, widened)
         round_ones = samples[facets == 0]
         point = np.zeros(self.unknowns(0)) if z is None else z
@@ -111,9 +117,10 @@ class CoupledRegion(Region):
         points = np.atleast_2d(trial.x)
         found = []
         for z, theta in zip(points, self.theta(0, points), strict=True):
-            samples = self.most_loaded(
-                0, self.loads(theta, rate)[0], trial.scale * self.ceiling, most
-            )
+            loads = self.loads(theta, rate)[0]
+            if trial.x.ndim == 1:
+                self._last_pass = Pass(trials, theta, rate, float(loads.max()))
+            samples = self.most_loaded(0, loads, trial.scale * self.ceiling, most)
             if len(samples):
                 found.append(self.rows(0, samples, z, widened))
         if not found:

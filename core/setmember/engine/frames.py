@@ -29,6 +29,8 @@ class Frame(NamedTuple):
     level: Array | None = None
     """The z that fits a constant 1; an off-centre W pulls the loss's minimiser along it."""
     down_weighted: int = 0
+    stride: float = 1.0
+    """The multiple of `null` that moves Θ by about its own size."""
 
 
 class Whitening(NamedTuple):

@@ -17,6 +17,7 @@ from setmember.model.errors import BackendError
 
 _MOST_CUTS = 2000
 _CLOSE_ENOUGH = 1e-10
+_SLIVER = 1e-12
 
 
 def minimise_within_prior(
@@ -102,9 +103,9 @@ def _least_norm_step(theta: Array, directions: Array, G: Array, room: Array) -> 
     for _ in range(4):
         values = G @ step
         gap = float((values - room).max(initial=0.0))
-        if gap <= _CLOSE_ENOUGH / 3 + 1e-15 * np.abs(values).max(initial=0.0):
+        if gap <= 2 * _SLIVER + 1e-15 * np.abs(values).max(initial=0.0):
             break
-        change = nearest_point(0 * step, G, nothing, (room - values + _CLOSE_ENOUGH / 6) / gap)
+        change = nearest_point(0 * step, G, nothing, (room - values + _SLIVER) / gap)
         if change is None:
             break
         step = step + gap * change

@@ -11,7 +11,7 @@ from setmember.engine.curvature import follow_curvature
 from setmember.engine.free_directions import minimise_within_prior
 from setmember.engine.region import Region
 from setmember.engine.rows import Rows, Trial
-from setmember.engine.working_set import FEW_ROWS, Trials, Working, first_rows, settle
+from setmember.engine.working_set import FEW_ROWS, Trials, Working, first_rows, screened, settle
 from setmember.model.errors import BackendError
 
 PRIOR_INSET = 3e-10
@@ -49,7 +49,7 @@ def least_squares(
             if plain and not scales and len(rows.G) <= FEW_ROWS:
                 z = solver.on_few_rows(loss[0], loss[1], rows)
             elif plain:
-                z = solver.on_rows(*loss, rows.at_scale(scale))
+                z = screened(rows.at_scale(scale), partial(solver.on_few_rows, *loss))
             else:
                 minimise = partial(_in_stages, region, part, solver, widened, scale, loss)
                 free = region.prior is not None and region.free(part).any()
@@ -69,7 +69,9 @@ def unconstrained(region: Region) -> Array:
 
 def rows_near_origin(region: Region, widened: bool) -> Working:
     depth = _SCREEN_DEPTH * (len(region.X) / region.count) ** 0.5
-    most = int(1.5 * depth * region.count) + 4 * region.unknowns(0)
+    # The share of W within that depth of its edge grows with the dimension.
+    crowding = 1 if region.curved else min(len(region.outputs(0)), 4)
+    most = max(int(1.5 * crowding * depth * region.count), 100) + 4 * region.unknowns(0)
     return first_rows(region, most, widened, floor=1 - depth, inset=PRIOR_INSET)
 
 

@@ -8,7 +8,7 @@ import copy
 from abc import ABC, abstractmethod
 from functools import cached_property
 from itertools import accumulate
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -26,7 +26,19 @@ _NEAR_OVERFLOW = 1e280
 _SHRINK = 2.0**-96
 
 
+class Pass(NamedTuple):
+    """A check of one whole Θ on all the samples."""
+
+    trials: dict[int, Trial]
+    theta: Array
+    rate: float
+    worst: float
+
+
 class Region(ABC):
+    _last_pass: Pass | None = None
+    """The working set's last check, which verification of the very same Θ need not repeat."""
+
     def __init__(
         self,
         data: ModeData,
@@ -93,8 +105,11 @@ class Region(ABC):
         """parts×n, for a whole Θ, after an allowance at `rate`."""
 
     @abstractmethod
-    def rows(self, part: int, samples: Array, z: Array | None, widened: bool) -> Rows:
-        """The constraints of `samples`; where W has many facets, the one that binds most at z."""
+    def rows(
+        self, part: int, samples: Array, z: Array | None, widened: bool, floor: float = -np.inf
+    ) -> Rows:
+        """The constraints of `samples`. Where W has many facets: the one that binds most at z, and
+        others whose loads are above a `floor` near one."""
 
     @abstractmethod
     def every_row(self, part: int, samples: Array) -> Rows:
@@ -159,7 +174,8 @@ class Region(ABC):
 
     def assemble(self, trials: dict[int, Trial]) -> Array:
         """Θ from a point for each part."""
-        theta = self.stacked_theta(trials)
+        last = self._last_pass
+        theta = last.theta if last and last.trials is trials else self.stacked_theta(trials)
         return theta if self.prior is None else theta.clip(self.prior.lower, self.prior.upper)
 
     def prior_rows(self, part: int, inset: float = 0.0) -> Rows:
@@ -174,7 +190,9 @@ class Region(ABC):
         used = (lengths > 0) & ((lower > -np.inf) | (upper < np.inf))
         lengths[~used] = 1.0
         lower, upper = lower / lengths, upper / lengths
-        inward = np.minimum(inset, (upper - lower) / 4)
+        # Free directions are the core's own business, and need less room for a solver's error.
+        seen = norms(G * ~self.free(part)) / lengths / self.typical_length
+        inward = np.minimum(inset * np.maximum(seen, 0.03), (upper - lower) / 4)
         return fixed_rows(G / lengths[:, None], lower + inward, upper - inward).take(used)
 
     def radius_rows(self, part: int) -> Rows:
@@ -203,7 +221,10 @@ class Region(ABC):
     def violation(self, theta: Array) -> float:
         """How far the worst residual is outside the widened W, as a share of W's width."""
         rate = self.effective(self.allowance_rate + self.slack_rate)
-        worst = self._worst_load(theta, rate)
+        if (last := self._last_pass) and last.theta is theta and last.rate == rate:
+            worst = last.worst
+        else:
+            worst = float(self.loads(theta, rate).max())
         return max(worst - 1, 0.0) / self.noise.width if worst < np.inf else np.inf
 
     def obeys_prior(self, theta: Array) -> bool:
@@ -243,7 +264,7 @@ class Region(ABC):
         for part in self.parts:
             samples = self.most_loaded(part, loads[part], floor, most)
             samples = samples if len(samples) else loads[part].argmax(keepdims=True)
-            working[part] = self.rows(part, samples, None, widened)
+            working[part] = self.rows(part, samples, None, widened, floor)
         return working
 
     @cached_property
@@ -279,15 +300,12 @@ class Region(ABC):
         step = max(CHUNK_ENTRIES // height, 256)
         return [slice(start, start + step) for start in range(0, self.count, step)]
 
-    def _worst_load(self, theta: Array, rate: float) -> float:
-        return float(np.maximum.reduce(self.loads(theta, rate), None))
-
     def _add_limited_null_axes(self, limited: Array) -> None:
         self.axes, self._seen_axes = list(self.axes), list(self._seen_axes)
         for j, frame in enumerate(self.frames):
             if frame.null[limited[j]].any():
                 # An entry that no sample reads has no natural size but its own units.
                 unread = np.count_nonzero(frame.null, axis=0) == 1
-                null = frame.null / np.where(unread, self.half[j], 1.0)
+                null = frame.null * np.where(unread, 1 / self.half[j], frame.stride)
                 self.axes[j] = np.hstack([frame.basis, null])
                 self._seen_axes[j] = np.hstack([frame.basis, np.zeros_like(null)])

@@ -156,7 +156,7 @@ def _minimise(
         return {part: solve_part(rows) for part, rows in working.items()}
 
     unknowns = region.unknowns(0)
-    most = min(int(2 * (len(region.X) * region.count) ** 0.5), 100 * unknowns) + 4 * unknowns + 2
+    most = min(int(2 * (len(region.X) * region.count) ** 0.5), 100 * unknowns) + 4 * unknowns + 40
     return settle(region, first_rows(region, most, widened, inset=inset), solve, widened)
 
 

@@ -1,28 +1,18 @@
 """Box noise: each output is a problem of its own, and one pass over the data checks them all."""
 
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.engine.region import ALL, CHUNK_ENTRIES, Region
+from setmember.engine.region import ALL, CHUNK_ENTRIES, Pass, Region
 from setmember.engine.rows import Rows, Trial, largest
 from setmember.model.box import Box
 
 _ONES = np.broadcast_to(1.0, 4 * CHUNK_ENTRIES)
 
 
-class _Pass(NamedTuple):
-    trials: dict[int, Trial]
-    theta: Array
-    rate: float
-    worst: float
-
-
 class SplitRegion(Region):
-    _last_pass: _Pass | None = None
-    """The latest pass over all outputs, which verification of the very same Θ need not repeat."""
-
     @property
     def parts(self) -> range:
         return range(len(self.frames))
@@ -40,8 +30,6 @@ class SplitRegion(Region):
         return row[..., None, :]
 
     def stacked_theta(self, trials: dict[int, Trial]) -> Array:
-        if self._last_pass and self._last_pass.trials is trials:
-            return self._last_pass.theta
         if not self._share_axes() or len(trials) < len(self.frames):
             return super().stacked_theta(trials)
         theta: Array = np.array([trial.x for trial in trials.values()]).dot(self.axes[0].T)
@@ -52,7 +40,9 @@ class SplitRegion(Region):
     def loads(self, theta: Array, rate: float) -> Array:
         return self._loads(theta, ALL, rate)
 
-    def rows(self, part: int, samples: Array, z: Array | None, widened: bool) -> Rows:
+    def rows(
+        self, part: int, samples: Array, z: Array | None, widened: bool, floor: float = -np.inf
+    ) -> Rows:
         X, y = self.X.take(samples, 1), self.Y[part].take(samples)
         middle = y - self.origin[part].dot(X)
         if self.centre is not None:
@@ -116,7 +106,7 @@ class SplitRegion(Region):
         found, worst = {}, np.maximum.reduce(loads, 1).tolist()
         if whole:
             # The sum is there to pass a NaN on.
-            self._last_pass = _Pass(trials, theta, rate, max(worst) + 0 * sum(worst))
+            self._last_pass = Pass(trials, theta, rate, max(worst) + 0 * sum(worst))
         for position, (part, trial) in enumerate(trials.items()):
             if worst[position] > (ceiling := trial.scale * self.ceiling):
                 samples = self.most_loaded(part, loads[position], ceiling, most)
@@ -132,12 +122,6 @@ class SplitRegion(Region):
 
     def _share_axes(self) -> bool:
         return self.prior is None and self.frames[0] is self.frames[-1]
-
-    def _worst_load(self, theta: Array, rate: float) -> float:
-        last = self._last_pass
-        if last and last.theta is theta and last.rate == rate:
-            return last.worst
-        return super()._worst_load(theta, rate)
 
     def _output(self, output: int, samples: Array | None) -> Self:
         own = slice(output, output + 1)

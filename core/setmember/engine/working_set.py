@@ -11,8 +11,7 @@ from setmember.engine.rows import Rows, Trial, largest
 Working = dict[int, Rows]
 Trials = dict[int, Trial]
 
-_FEW_SAMPLES = 128
-FEW_ROWS = 400
+FEW_ROWS = 600
 
 
 def refine(
@@ -54,7 +53,7 @@ def first_rows(
     inset: float = 0.0,
 ) -> Working:
     """The prior, and the samples with the largest loads above `floor` at `near` or the origin."""
-    working = region.most_loaded_rows(near, floor, max(most, _FEW_SAMPLES), widened)
+    working = region.most_loaded_rows(near, floor, most, widened)
     if region.prior is not None:
         for part, rows in working.items():
             working[part] = rows.join(region.prior_rows(part, inset))

@@ -16,8 +16,7 @@ from setmember.model.layout import Layout
 from setmember.model.noise import Auto
 from setmember.model.problem import ModeData
 
-# Dropping one, two or three rows "shrinks the bound a lot" if it leaves at most this share.
-_MUCH_SMALLER = (0.75, 0.65, 0.58)
+_MOST_DROPPED = 3
 _SUSPECTS = 3
 
 
@@ -86,22 +85,27 @@ class NoiseEstimate:
             dict(zip(whole.user_rows(near), at_origin[near], strict=True)),
         )
         dropped: list[int] = []
+        found: Outliers | None = None
         fit = smallest_bounds(pool)
-        for share in _MUCH_SMALLER:
+        # What counts as "a lot" for one row: 25% of 100 samples, whose extremes lie far apart
+        # anyway, falling to 12% of many.
+        share = 0.88 - 13 / self._region.count
+        for _ in range(_MOST_DROPPED):
             setters = fit.region.data.user_rows(fit.setters(0))
             suspects = sorted(setters, key=lambda row: -size[row])[:_SUSPECTS]
             rows = [row + step for row in suspects for step in reversed(reads[-2:])]
             tries = {row: smallest_bounds(_without(pool, [*dropped, row], reads)) for row in rows}
             if not tries:
-                return None
+                break
             row, fit = min(tries.items(), key=lambda item: _bound(item[1]))
             dropped.append(row)
-            limit = share * self._found.smallest[output]
+            # Beyond a first find, each further row must shrink the bound a lot by itself.
+            before = found or Outliers(output, [], self._found.smallest[output])
+            limit = share ** (len(dropped) - len(before.rows)) * before.smallest
             if _bound(fit) < limit:
                 confirmed = _bound(smallest_bounds(_without(whole, dropped, reads)))
-                if confirmed < limit:
-                    return Outliers(output, sorted(dropped), confirmed)
-        return None
+                found = Outliers(output, sorted(dropped), confirmed) if confirmed < limit else found
+        return found
 
     def __repr__(self) -> str:
         return (

@@ -16,10 +16,10 @@ _SETTINGS = {"primal_tol": 1e-11, "zero_tol": 1e-30, "iter_limit": 100_000, "fva
 # vertex at once, short enough to leave thirteen digits.
 # Where DAQP then takes nearly parallel rows for dependent ones, it gets gentler terms.
 _ATTEMPTS: list[tuple[float, dict[str, float]]] = [
-    (1e3, {}),
-    (1e3, {"sing_tol": 1e-15}),
-    (10.0, {"sing_tol": 1e-13, "primal_tol": 1e-10}),
-    (1.0, {"sing_tol": 1e-18, "primal_tol": 1e-9}),
+    (1e3, _SETTINGS),
+    (1e3, _SETTINGS | {"sing_tol": 1e-15}),
+    (10.0, _SETTINGS | {"sing_tol": 1e-13, "primal_tol": 1e-10}),
+    (1.0, _SETTINGS | {"sing_tol": 1e-18, "primal_tol": 1e-9}),
 ]
 _FLAT_SLOPE = 1e-13
 _MOST_STEPS = 5
@@ -35,7 +35,7 @@ class Optimum(NamedTuple):
 def quadratic_program(P: Array, q: Array, G: Array, lower: Array, upper: Array) -> Array | None:
     """The minimiser of x'Px/2 + q'x over lower <= G x <= upper, or None if none was found."""
     for _, settings in _ATTEMPTS:
-        x, _, flag, _ = daqp.solve(P.copy(), q.copy(), G, upper, lower, **_SETTINGS | settings)
+        x, _, flag, _ = daqp.solve(P, q, G, upper, lower, **settings)
         if flag == 1:
             return np.asarray(x)
     return None
@@ -73,7 +73,7 @@ class LinearProgram:
             model, metric = daqp.Model(), np.eye(len(start))
             if self._bend is not None:
                 metric += stride * self._bend
-            model.settings = _SETTINGS | _ATTEMPTS[attempt][1]
+            model.settings = _ATTEMPTS[attempt][1]
             if model.setup(metric, np.zeros(len(start)), self._G, self._upper, self._lower)[0] < 0:
                 return None
             self._models[attempt] = model, metric

@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 
 from setmember.arrays import EPSILON, Array, read_only
-from setmember.backends.interface import QP, Backend
-from setmember.engine.calls import Solver
-from setmember.engine.least_squares import Quadratic, least_squares, rows_near_origin
+from setmember.engine.calls import CORE_SOLVER, Solver
+from setmember.engine.least_squares import PRIOR_INSET, Quadratic, least_squares
 from setmember.engine.prepare import TOLERANCE, prepare
 from setmember.engine.region import Region
 from setmember.engine.rounding import allowance, rounding_rate
-from setmember.engine.working_set import Working
+from setmember.engine.working_set import Working, first_rows
 from setmember.estimation.backend_point import backend_point
-from setmember.geometry.programs import quadratic_program
 from setmember.model import checks
 from setmember.model.errors import BackendError, InconsistentData, InputError
 from setmember.model.layout import Layout
@@ -28,18 +26,11 @@ from setmember.online.sieve import Sieve
 from setmember.online.store import Store
 from setmember.sets.feasible_set import FeasibleSet
 
-_FIRST_PRUNING = 800
+_FIRST_PRUNING = 950
 _FIRST_PRUNING_WITH_DRIFT = 250
 _FIRST_PRUNING_WHEN_SWAMPED = 20_000
 _STRETCH = 256
 _SMALL = 1e100
-
-
-def _solve_qp(qp: QP) -> Array | None:
-    return quadratic_program(*qp[:5])
-
-
-_CORE = Backend.from_qp("online", _solve_qp)
 
 
 class OnlineEstimator:
@@ -84,8 +75,10 @@ class OnlineEstimator:
         self._working: Working = {}
         self._theta: Array | None = None
         self._set: FeasibleSet | None = None
-        self._witness = self.theta
+        self._witness = np.zeros((d, p))
         """Some member. Only a sample that it fails to explain can empty the set."""
+        if self.prior is not None:
+            self._witness = self._witness.clip(self.prior.lower, self.prior.upper)
 
     @property
     def stored(self) -> int:
@@ -156,7 +149,7 @@ class OnlineEstimator:
         if len(kept):
             cutting = columns if len(kept) == count else columns.take(kept, 1)
             self._hold(self._store.appended(cutting, kept + self.count))
-            if self._unexplained(cutting).any():
+            if len(kept) > _STRETCH or self._unexplained(cutting).any():
                 self._witness = self._solve(self._current_region(), None)
             self._prune_if_full()
         if count == 1:
@@ -240,11 +233,14 @@ class OnlineEstimator:
         def minimise(region: Region, solver: Solver, widened: bool, scales: Any = None) -> Array:
             if scales is not None:
                 return least_squares(region, solver, widened, scales, losses)
-            self._working = self._working or rows_near_origin(region, widened)
+            if self._sieve and not self._working:
+                # The minimiser moves little between samples, so a few rows near the last suffice.
+                most, near = 8 + 4 * region.unknowns(0), self._witness
+                self._working = first_rows(region, most, widened, near=near, inset=PRIOR_INSET)
             return least_squares(region, solver, widened, None, losses, self._working)
 
         try:
-            found = backend_point(region, 0, Solver(_CORE, TOLERANCE, {}, {}), True, minimise)
+            found = backend_point(region, 0, CORE_SOLVER, True, minimise)
         except InconsistentData as conflict:
             raise InconsistentData(0, conflict.samples, conflict.scale, True) from None
         return read_only(found.theta)

@@ -1,22 +1,27 @@
 """The least-squares loss of all the samples so far, in constant memory."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from setmember.arrays import EPSILON, Array
 from setmember.engine.least_squares import Quadratic
 from setmember.engine.region import Region
 
-_WAITING_ROWS = 128
-_CACHED_ROWS = 2048
+_WAITING_ROWS = 64
+# A Cholesky factor loses the square of this; beyond it a block goes through QR.
+_SMALLEST_PIVOT = 1e-2
 
 
 class LossFactor:
-    """[R C] with Σ‖y − Θx‖² = ‖C − RΘ'‖² + a constant. New rows are folded in a batch at a time."""
+    """Rows [R C] with Σ‖y − Θx‖² = ‖C − RΘ'‖² + a constant. The first p are triangular, and new
+    ones wait below them to be folded in a batch at a time."""
 
     def __init__(self, regressors: int, outputs: int) -> None:
         self._regressors = regressors
         self._rows = np.zeros((regressors + max(_WAITING_ROWS, regressors), regressors + outputs))
         self._used = regressors
+        self._rounding = [0.0] * outputs
 
     def add_row(self, row: Array) -> None:
         self._rows[self._used] = row
@@ -25,42 +30,50 @@ class LossFactor:
             self._fold(self._rows)
 
     def add_columns(self, columns: Array) -> None:
-        step = max(_CACHED_ROWS, 4 * self._regressors)
-        for start in range(0, columns.shape[1], step):
-            self._fold(np.hstack([self._rows[: self._used].T, columns[:, start : start + step]]).T)
+        self._fold(np.vstack([self._rows[: self._used], self._condensed(columns)]))
 
     def losses(self, region: Region) -> list[Quadratic] | None:
         """For each part, in the region's coordinates; None once rounding has swamped the noise."""
-        p = self._regressors
-        if self._used > p:
-            self._fold(self._rows[: self._used])
-        R, C = self._rows[:p, :p], self._rows[:p, p:]
-        half = region.noise.half_width
-        if (
-            region.needs_widening
-            or region.X is not region.data.X
-            or not EPSILON * (np.abs(C) / half).max() < 1
-        ):
+        exact = all(map(float.__lt__, self._rounding, region.half.tolist()))
+        if region.needs_widening or region.X is not region.data.X or not exact:
             return None
-        residuals = (C - R.dot(region.origin.T)).T / half[:, None]
-        seen, metric, scale, basis = R, R, 0.0, None
-        blocks = []
-        for frame, residual in zip(region.frames, residuals, strict=True):
+        R, C = (
+            self._rows[: self._used, : self._regressors],
+            self._rows[: self._used, self._regressors :],
+        )
+        errors = (region.origin.dot(R.T) - C.T) / region.half[:, None]
+        blocks: list[Quadratic] = []
+        scale, basis = 0.0, None
+        for j, frame in enumerate(region.frames):
             if frame.basis is not basis:
                 basis = frame.basis
                 seen = R.dot(basis)
-                metric = seen.T.dot(seen)
-                scale = scale or float(metric.trace()) / (len(metric) or 1)
-                seen, metric = seen / -(scale or 1.0), metric / (scale or 1.0)
-            blocks.append((metric, residual.dot(seen)))
+                scale = scale or float(np.vdot(seen, seen)) / (basis.shape[1] or 1)
+                scaled = seen / (scale or 1.0)
+                metric, slopes = scaled.T.dot(seen), errors.dot(scaled)
+            blocks.append((metric, slopes[j]))
         if region.facets == 1 and region.prior is None:
             return blocks
         return [_joined(region, part, blocks) for part in region.parts]
+
+    def _condensed(self, columns: Array) -> Array:
+        """Rows with the loss of these samples: only p of them, where Cholesky is safe."""
+        p = self._regressors
+        if columns.shape[1] > 4 * p:
+            moments = columns[:p] @ columns.T
+            squares = moments.diagonal()
+            with suppress(np.linalg.LinAlgError):
+                L = np.linalg.cholesky(moments[:, :p])
+                in_range = squares.min() > 1e-100 and np.isfinite(moments).all()
+                if in_range and (L.diagonal() > _SMALLEST_PIVOT * np.sqrt(squares)).all():
+                    return np.hstack([L.T, np.linalg.inv(L.T).T @ moments[:, p:]])
+        return columns.T
 
     def _fold(self, rows: Array) -> None:
         p = self._regressors
         with np.errstate(all="ignore"):
             self._rows[:p] = np.asarray(np.linalg.qr(rows, mode="r"))[:p]
+            self._rounding = (EPSILON * np.abs(self._rows[:p, p:]).max(axis=0)).tolist()
         self._used = p
 
 

@@ -20,11 +20,15 @@ _MOST_FOR_TIES = 1000
 def prune(region: Region, member: Array, enough: int) -> tuple[Array, list[tuple[Array, Array]]]:
     """The samples to keep, and each part's box. Dearer tests run while over `enough` remain."""
     support = Support(region, 0, member)
-    boxes = [support.box(part) for part in region.parts]
-    if not np.isfinite(np.concatenate([reach for _, reach in boxes])).all():
-        raise BackendError("The set has no finite box.")
-    keys = [region.touching(part, *boxes[part], support.scales[part]) for part in region.parts]
-    kept = np.unique(np.concatenate(keys) // region.facets)
+    for rough in (True, False):
+        support.rough = rough
+        boxes = [support.box(part) for part in region.parts]
+        if not np.isfinite(np.concatenate([reach for _, reach in boxes])).all():
+            raise BackendError("The set has no finite box.")
+        keys = [region.touching(part, *boxes[part], support.scales[part]) for part in region.parts]
+        kept = np.unique(np.concatenate(keys) // region.facets)
+        if len(kept) <= enough // 3:
+            break
     if len(kept) <= enough or (
         region.needs_widening and (region.curved or region.widening is None)
     ):

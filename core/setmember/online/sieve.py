@@ -6,7 +6,9 @@ import numpy as np
 
 from setmember.arrays import Array, norms
 from setmember.engine.region import Region
+from setmember.model.box import Box
 from setmember.model.ellipsoid import Ellipsoid
+from setmember.model.noise import NoiseSet
 from setmember.model.polytope import Polytope
 
 # How far free directions count as reaching: enough to catch all but rounding, or, for a regressor
@@ -17,13 +19,14 @@ _LIMIT = 1 - 1e-9
 
 class Sieve(NamedTuple):
     """For a sample s = (x, y), its loads on W's facets are at most
-    linear @ s + constant + swing @ |axes @ s|, with a norm over the first two for an ellipsoid."""
+    linear @ s + constant + swing @ |axes @ s|, where a box takes the size of the first two terms,
+    and an ellipsoid their norm."""
 
     linear: Array
     constant: Array
     axes: Array
     swing: Array
-    round: bool
+    noise: NoiseSet
 
     @classmethod
     def around(cls, region: Region, boxes: list[tuple[Array, Array]]) -> "Sieve":
@@ -46,22 +49,23 @@ class Sieve(NamedTuple):
             facets = noise.normals * noise.half_width
             bounds = np.abs(facets)
         else:
-            facets = np.vstack([np.eye(outputs), -np.eye(outputs)])
-            bounds = np.abs(facets)
+            facets = bounds = np.eye(outputs)
         facets = facets / noise.half_width
         return cls(
             facets @ np.hstack([-middle, np.eye(outputs)]),
             facets @ -noise.centre,
             np.pad(np.vstack(axes), ((0, 0), (0, outputs))),
             bounds @ swing,
-            isinstance(noise, Ellipsoid),
+            noise,
         )
 
     def passes(self, samples: Array) -> Array:
         """Flags the samples that cut nothing, for one sample or for a column each."""
         loads = self.linear.dot(samples)
         loads += self.constant if samples.ndim == 1 else self.constant[:, None]
-        if self.round:
+        if isinstance(self.noise, Box):
+            np.abs(loads, loads)
+        elif isinstance(self.noise, Ellipsoid):
             loads = np.sqrt((loads * loads).sum(axis=0, keepdims=True))
         loads += self.swing.dot(np.abs(self.axes.dot(samples)))
         flags: Array = np.maximum.reduce(loads) < _LIMIT

@@ -11,6 +11,7 @@ from setmember.engine.coupled_region import CoupledRegion
 from setmember.engine.region import Region
 from setmember.engine.rows import Rows, Trial
 from setmember.engine.verdict import require_consistent
+from setmember.engine.verify import verified
 from setmember.engine.working_set import Trials, Working, settle
 from setmember.geometry.centre import Barrier, analytic_centre, linear_barrier, sum_of_barriers
 from setmember.geometry.cones import Cones
@@ -69,7 +70,7 @@ class Solid(NamedTuple):
 def deepest_points(support: Support) -> Trials:
     """For each part, the member that needs the least of W, a little inside the prior."""
     deepest = require_consistent(support.region, support.label, inset=1e-10)
-    support.member = deepest.theta
+    support.member = verified(support.region, deepest.theta, "The search for a member")
     return deepest.trials
 
 

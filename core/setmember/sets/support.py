@@ -39,6 +39,8 @@ class Support:
         self.region, self.label, self.member = region, label, member
         self.scales = [1.0] * len(region.parts)
         """W is relaxed by a hair where the set is too thin for the solver, which only widens it."""
+        self.rough = False
+        """Whether to answer from the working set alone: still sound, quicker, and looser."""
         self._working: Working = {}
 
     def working_rows(self, part: int) -> Rows:
@@ -53,9 +55,10 @@ class Support:
         """Each direction is a row that multiplies the part's entries of Θ, row after row."""
         region = self.region
         outputs, sizes = region.outputs(part), np.abs(directions)
-        unseen = self._along_null(part, directions)
+        in_z = directions @ region.jacobian(part)
+        unseen = self._along_null(part, directions, in_z)
         finite = np.flatnonzero(unseen < np.inf)
-        found = self.of_z(part, directions[finite] @ region.jacobian(part))
+        found = self.of_z(part, in_z[finite])
         values, points = unseen, np.zeros((len(directions), region.unknowns(part)))
         values[finite] += found.values
         points[finite] = found.points
@@ -81,17 +84,23 @@ class Support:
         above, below = np.split(self.of_z(part, np.vstack([axes, -axes])).values, 2)
         return (above - below) / 2, (above + below) / 2
 
-    def _along_null(self, part: int, directions: Array) -> Array:
-        """What directions that z does not span can add: inf, or a trace of rounding."""
-        region, regressors = self.region, len(self.region.X)
-        added = np.zeros(len(directions))
-        for position, j in enumerate(region.outputs(part)):
+    def _along_null(self, part: int, directions: Array, in_z: Array) -> Array:
+        """What the free directions add outside z: inf, or a trace of rounding, which is then
+        cleared from `in_z`."""
+        region, added = self.region, np.zeros(len(directions))
+        by_output = np.split(directions, len(region.outputs(part)), axis=1)
+        for j, own, span in zip(region.outputs(part), by_output, region.spans(part), strict=True):
             basis, null = region.frames[j][:2]
-            if null.size and region.axes[j].shape == basis.shape:
-                own = directions[:, position * regressors : (position + 1) * regressors]
-                along, rate = np.abs(own @ null), max(1e-11, 4 * region.allowance_rate)
-                added += along @ (region.magnitude[j][:, None] / np.abs(null)).min(axis=0)
-                added[(along > rate * (np.abs(own) @ np.abs(null))).any(axis=1)] = np.inf
+            if not null.size:
+                continue
+            along, rate = np.abs(own @ null), max(1e-11, 4 * region.allowance_rate)
+            real = along > rate * (np.abs(own) @ np.abs(null))
+            reach = (region.magnitude[j][:, None] / np.abs(null)).min(axis=0)
+            added += np.where(real, 0.0, along) @ reach
+            if region.axes[j].shape == basis.shape:
+                added[real.any(axis=1)] = np.inf
+            else:
+                in_z[:, span.start + basis.shape[1] : span.stop] *= real
         return added
 
     def _escapes(self, part: int, units: Array) -> Array:
@@ -136,7 +145,10 @@ class Support:
             (search.on_curved if region.curved else search.on_flat)(rows, scale, todo)
             return {part: Trial(found.points[np.unique(search.sources)], scale)}
 
-        settle(region, working, solve, True)
+        if self.rough:
+            solve(working)
+        else:
+            settle(region, working, solve, True)
         self._working[part] = working[part]
         return found
 
