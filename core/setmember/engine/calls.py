@@ -29,9 +29,11 @@ class Solver(NamedTuple):
     info: dict[str, Any]
     """What the user should know of how this mode was solved."""
 
-    def on_rows(self, P: Array, q: Array, rows: Rows) -> Array:
+    def on_rows(self, P: Array, q: Array, rows: Rows, near: Array | None = None) -> Array:
         solve = partial(self.on_few_rows, P, q)
-        return without_distant_limits(rows, lambda near: screened(near, solve))
+        if not rows.fixed.any():
+            return screened(rows, solve, near)
+        return without_distant_limits(rows, lambda shown: screened(shown, solve, near))
 
     def on_few_rows(self, P: Array, q: Array, rows: Rows) -> Array:
         if not len(q):

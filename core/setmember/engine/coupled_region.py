@@ -169,7 +169,7 @@ class CoupledRegion(Region):
 
     def _planes(self, samples: Array, facets: Array, widened: bool) -> Rows:
         reach = self._reach(samples, self._normals[facets], widened)
-        normals, X = self._normals[facets] * reach[:, None], self.X[:, samples]
+        normals, X = self._normals[facets] * reach[:, None], self.X.take(samples, 1)
         G = np.hstack([(X * -normals[:, j]).T @ axes for j, axes in enumerate(self._seen_axes)])
         upper = 1 - np.einsum("ij,ji->i", normals, self.residuals(self.origin, ALL, samples))
         return Rows(G, np.full(len(G), -np.inf), upper, reach, samples * self.facets + facets)

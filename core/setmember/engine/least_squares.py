@@ -40,6 +40,7 @@ def least_squares(
     keeps its `working` set from call to call.
     """
     plain = region.facets == 1 and region.prior is None
+    latest: dict[int, Array] = {}
 
     def solve(working: Working) -> Trials:
         trials = {}
@@ -49,12 +50,16 @@ def least_squares(
             if plain and not scales and len(rows.G) <= FEW_ROWS:
                 z = solver.on_few_rows(loss[0], loss[1], rows)
             elif plain:
-                z = screened(rows.at_scale(scale), partial(solver.on_few_rows, *loss))
+                z = screened(
+                    rows.at_scale(scale), partial(solver.on_few_rows, *loss), latest.get(part)
+                )
             else:
-                minimise = partial(_in_stages, region, part, solver, widened, scale, loss)
+                minimise = partial(
+                    _in_stages, region, part, solver, widened, scale, loss, latest.get(part)
+                )
                 free = region.prior is not None and region.free(part).any()
                 z = minimise_within_prior(region, part, rows, minimise) if free else minimise(rows)
-            trials[part] = Trial(z, scale)
+            trials[part], latest[part] = Trial(z, scale), z
         return trials
 
     return region.assemble(
@@ -70,7 +75,7 @@ def unconstrained(region: Region) -> Array:
 def rows_near_origin(region: Region, widened: bool) -> Working:
     depth = _SCREEN_DEPTH * (len(region.X) / region.count) ** 0.5
     # The share of W within that depth of its edge grows with the dimension.
-    crowding = 1 if region.curved else min(len(region.outputs(0)), 4)
+    crowding = 1 if region.curved else min(len(region.outputs(0)), 2)
     most = max(int(1.5 * crowding * depth * region.count), 100) + 4 * region.unknowns(0)
     return first_rows(region, most, widened, floor=1 - depth, inset=PRIOR_INSET)
 
@@ -103,6 +108,7 @@ def _in_stages(
     widened: bool,
     scale: float,
     loss: Quadratic,
+    near: Array | None,
     rows: Rows,
 ) -> Array:
     """No solver resolves weights of 1 and 1e-30 at once, so lighter terms wait for their turn."""
@@ -111,7 +117,7 @@ def _in_stages(
     z = None
     for moving, weights in _stages(sizes):
         weighted = (weights[:, None] * loss[0], weights * loss[1])
-        step = partial(_step, solver, weighted, scale, moving, z, region.curved)
+        step = partial(_step, solver, weighted, scale, moving, z, near, region.curved)
         try:
             z = follow_curvature(region, rows, step, widened, accuracy=1e-6).x
         except BackendError:
@@ -128,6 +134,7 @@ def _step(
     scale: float,
     moving: Array,
     held: Array | None,
+    near: Array | None,
     curved: bool,
     rows: Rows,
     bend: Array | None,
@@ -136,7 +143,7 @@ def _step(
     P, q = loss if bend is None or anchor is None else (loss[0] + bend, loss[1] - bend @ anchor)
     scaled = rows.at_scale(scale)
     x = (
-        solver.on_rows(P, q, scaled)
+        solver.on_rows(P, q, scaled, near if anchor is None else anchor)
         if held is None
         else _solve_some(solver, P, q, scaled, moving, held)
     )

@@ -275,7 +275,7 @@ class Region(ABC):
 
     def margins(self, rate: float, outputs: slice | Array, samples: slice | Array) -> Array:
         """How far each sample may lie outside W, in half-widths."""
-        X, Y = self.X[:, samples], self.Y[:, samples][outputs]
+        X, Y = _columns(self.X, samples), _columns(self.Y, samples)[outputs]
         margins = rounding.allowance(rate, self.magnitude[outputs], X, Y)
         if self.widening is not None:
             margins += self.widening[:, samples][outputs]
@@ -289,7 +289,7 @@ class Region(ABC):
         if samples is ALL:
             residuals, Y = theta.dot(self.X), self.Y
         else:
-            residuals, Y = theta @ self.X[:, samples], self.Y[:, samples]
+            residuals, Y = theta @ _columns(self.X, samples), _columns(self.Y, samples)
         np.subtract(Y if outputs is ALL else Y[outputs], residuals, residuals)
         if self.centre is not None:
             residuals -= self.centre[outputs, None]
@@ -309,3 +309,8 @@ class Region(ABC):
                 null = frame.null * np.where(unread, 1 / self.half[j], frame.stride)
                 self.axes[j] = np.hstack([frame.basis, null])
                 self._seen_axes[j] = np.hstack([frame.basis, np.zeros_like(null)])
+
+
+def _columns(table: Array, samples: slice | Array) -> Array:
+    """`take` keeps rows contiguous, where indexing would not."""
+    return table[:, samples] if isinstance(samples, slice) else table.take(samples, 1)

@@ -22,7 +22,7 @@ def refine(
     pending = working
     while pending:
         solved = solve(pending)
-        trials = {**trials, **solved} if trials else solved
+        trials = solved if len(solved) >= len(trials) else {**trials, **solved}
         pending = {}
         for part, rows in cuts(solved).items():
             known = np.sort(working[part].keys)
@@ -60,8 +60,9 @@ def first_rows(
     return working
 
 
-def screened(rows: Rows, solve: Callable[[Rows], Array]) -> Array:
-    """Solves on `rows`, showing the solver only as many as it needs."""
+def screened(rows: Rows, solve: Callable[[Rows], Array], near: Array | None = None) -> Array:
+    """Solves on `rows`, showing the solver only as many as it needs, first those that bind
+    around the point `near`."""
     count, unknowns = rows.G.shape
     most = 40 + 4 * unknowns
     if count <= max(FEW_ROWS, 4 * most):
@@ -72,6 +73,6 @@ def screened(rows: Rows, solve: Callable[[Rows], Array]) -> Array:
     def cuts(trials: Trials) -> Working:
         return {0: rows.take(largest(rows.excess(trials[0].x), 1e-10, most))}
 
-    urgency = np.where(fixed, np.inf, np.maximum(rows.lower, -rows.upper))
+    urgency = np.where(fixed, np.inf, rows.excess(np.zeros(unknowns) if near is None else near))
     first = rows.take(largest(urgency, -np.inf, 2 * most + int(fixed.sum())))
     return refine({0: first}, lambda working: {0: Trial(solve(working[0]))}, cuts)[0].x
