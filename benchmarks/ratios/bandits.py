@@ -14,8 +14,7 @@ from pathlib import Path
 import numpy as np
 
 import setmember as sm
-from setmember.arrays import norms
-from setmember.bandits.bandit import spectral_radii
+from setmember.arrays import norms, spectral_radii
 from setmember.model.paper import MODES
 from setmember.paper import experiments
 from setmember.paper.experiments import CHECKPOINTS, NOISE, STEPS, closed_loop, settled_on

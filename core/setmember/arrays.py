@@ -38,3 +38,9 @@ def one_sided(G: Array, lower: Array, upper: Array) -> tuple[Array, Array]:
     """lower <= G x <= upper as A x <= b: the finite upper limits, then the finite lower ones."""
     above, below = upper < np.inf, lower > -np.inf
     return np.concatenate([G[above], -G[below]]), np.concatenate([upper[above], -lower[below]])
+
+
+def spectral_radii(matrices: Array) -> Array:
+    """Of one matrix or of a stack."""
+    radii: Array = np.abs(np.linalg.eigvals(matrices)).max(axis=-1)
+    return radii

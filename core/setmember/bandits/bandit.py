@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from setmember.arrays import Array
+from setmember.arrays import Array, spectral_radii
 from setmember.model import checks
 from setmember.model.errors import InconsistentData, InputError
 from setmember.model.noise import NoiseSet
@@ -107,11 +107,6 @@ class Bandit(ABC):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.modes} modes, observed {self.counts} times>"
-
-
-def spectral_radii(matrices: Array) -> Array:
-    radii: Array = np.abs(np.linalg.eigvals(matrices)).max(axis=-1)
-    return radii
 
 
 def _states(x: Any, y: Any, size: int) -> tuple[Array, Array]:

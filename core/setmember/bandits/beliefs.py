@@ -10,8 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from setmember.arrays import EPSILON, Array, norms
-from setmember.bandits.bandit import spectral_radii
+from setmember.arrays import EPSILON, Array, norms, spectral_radii
 from setmember.model.noise import NoiseSet
 
 _DRAWS = 64
@@ -53,14 +52,14 @@ class Beliefs:
         self._factors[mode] = factor[: len(x)]
 
     def risk(self, mode: int) -> float:
-        """The logarithm of (the odds that `mode` is unstable) × (the next state's squared size)."""
+        """The logarithm of (the odds that `mode` is unstable) × (the next state's size)⁴."""
         if mode not in self._posteriors:
             matrices = self._matrices(mode)
             self._posteriors[mode] = matrices, _log_odds_of_instability(matrices)
         matrices, log_odds = self._posteriors[mode]
         following = matrices @ self._state + self._centres[mode] / self._units
         sizes = np.hypot(norms(following), norms(self._deviations[mode] / self._units))
-        return log_odds + 2 * float(np.log(sizes + _TINY).mean())
+        return log_odds + 4 * float(np.log(sizes + _TINY).mean())
 
     def _matrices(self, mode: int) -> Array:
         R, C = np.hsplit(self._factors[mode], 2)

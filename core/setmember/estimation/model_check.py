@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from setmember.arrays import Array, nonzero_or_one, norms
+from setmember.arrays import Array, nonzero_or_one, norms, spectral_radii
 from setmember.engine.region import ALL, Region
 from setmember.estimation.noise_bound import estimate_bound, informative, samples_needed
 from setmember.model.layout import Layout
@@ -139,7 +139,7 @@ def _suspects(
 def _radius(region: Region, layout: Layout) -> float:
     if not layout.order:
         return 0.0
-    return float(np.abs(np.linalg.eigvals(layout.state_matrix(region.origin))).max())
+    return float(spectral_radii(layout.state_matrix(region.origin)))
 
 
 def _explodes(region: Region, layout: Layout) -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from setmember.arrays import Array, read_only
+from setmember.arrays import Array, read_only, spectral_radii
 from setmember.engine.region import Region
 from setmember.estimation.noise_estimate import NoiseEstimate
 from setmember.estimation.statespace import statespace
@@ -85,7 +85,7 @@ class ModeEstimate(_Shown):
     @property
     def spectral_radius(self) -> float | None:
         A = self.A
-        return None if A is None else float(np.abs(np.linalg.eigvals(A)).max())
+        return None if A is None else float(spectral_radii(A))
 
     @property
     def samples(self) -> int:
