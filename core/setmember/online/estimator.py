@@ -14,6 +14,7 @@ from setmember.engine.rounding import allowance, rounding_rate
 from setmember.engine.working_set import Working, first_rows
 from setmember.estimation.backend_point import backend_point
 from setmember.model import checks
+from setmember.model.box import Box
 from setmember.model.errors import BackendError, InconsistentData, InputError
 from setmember.model.layout import Layout
 from setmember.model.noise import noise_set
@@ -21,7 +22,7 @@ from setmember.model.pairs import finite_pairs, require_size, surely_finite
 from setmember.model.prior import optional_prior
 from setmember.model.problem import ModeData
 from setmember.online.factor import LossFactor
-from setmember.online.pruning import prune
+from setmember.online.pruning import FEW_UNKNOWNS, prune
 from setmember.online.sieve import Sieve
 from setmember.online.store import Store
 from setmember.sets.feasible_set import FeasibleSet
@@ -186,6 +187,11 @@ class OnlineEstimator:
         self._region = self._theta = self._set = None
 
     def _least_room(self) -> int:
+        d, p = self.layout[:2]
+        parts, unknowns = (d, p) if isinstance(self.noise, Box) else (1, d * p)
+        if unknowns > FEW_UNKNOWNS:
+            # So many samples bound such a set that an earlier search would drop none.
+            return 3 * parts * unknowns**2
         return _FIRST_PRUNING if self.drift is None else _FIRST_PRUNING_WITH_DRIFT
 
     def _prune_if_full(self) -> None:

@@ -13,6 +13,8 @@ from setmember.model.problem import ModeData
 from setmember.sets.facets import narrowings
 from setmember.sets.support import Support
 
+FEW_UNKNOWNS = 16
+"""Up to this many in a part, pruning is quick and leaves few samples."""
 # The last test takes time quadratic in the samples, and helps only where many tie.
 _MOST_FOR_TIES = 1000
 
