@@ -103,6 +103,19 @@ def test_a_console_without_greek_still_gets_the_result(log):
     assert r"\u03b8, \u03c9" in result.stdout
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="forks a process that has loaded its libraries")
+def test_an_exit_just_after_reading_keeps_its_code(log):
+    # The exit races with the reader's threads, so it is tried many times.
+    program = f"""
+import os, setmember.cli.fit, setmember.files
+for _ in range(20):
+    if not os.fork():
+        setmember.cli.main(["fit", {str(log[0])!r}, "--noise", "1", "--mode", "absent"])
+    print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
+"""
+    assert python("-c", program).stdout.split() == ["2"] * 20
+
+
 def test_a_closed_pipe_ends_quietly():
     command = [sys.executable, "-m", "setmember", "simulate"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from setmember.arrays import Array
+from setmember.files.buffers import arrow_copy
 from setmember.files.spelling import PADDING, text_column
 from setmember.files.table import Table
 from setmember.model.errors import InputError
@@ -34,7 +35,7 @@ def read_parquet(path: str) -> Table:
     from pyarrow.parquet import ParquetFile
 
     with open(path, "rb") as file:
-        stored = ParquetFile(pa.BufferReader(file.read())).read()
+        stored = ParquetFile(pa.BufferReader(arrow_copy(file.read()))).read()
     names = ["" if name.startswith("__index_level_") else name for name in stored.column_names]
     columns = [_from_arrow(cells) for cells in stored.columns]
     return Table(path, [name.strip() for name in names], columns, np.arange(len(stored)) + 1)

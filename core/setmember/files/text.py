@@ -15,6 +15,7 @@ import pyarrow.csv
 
 from setmember.arrays import Array
 from setmember.files.body import gather, tidy_table
+from setmember.files.buffers import arrow_copy
 from setmember.files.header import COMMENT, HEAD_ROWS, Outline, Row, outline
 from setmember.files.progress import progress_bar
 from setmember.files.spelling import PADDING, is_number, presumed_mark
@@ -23,7 +24,7 @@ from setmember.model.errors import InputError
 
 _DELIMITERS = "\t;,| "
 _ONE_COLUMN = "\x1f"
-_PIECE_BYTES = 1 << 25
+_PIECE_BYTES = 1 << 23
 _DECIMAL_COMMA = re.compile(r"\s*[+-]?[0-9]+(,[0-9]+([eE][+-]?[0-9]+)?)?\s*")
 
 
@@ -134,7 +135,7 @@ def _regular_body(
     while begin < len(data):
         end = data.find(b"\n", begin + _PIECE_BYTES) + 1 or len(data)
         try:
-            pieces.append(pyarrow.csv.read_csv(pa.py_buffer(data)[begin:end], *options))
+            pieces.append(pyarrow.csv.read_csv(arrow_copy(memoryview(data)[begin:end]), *options))
         except pa.ArrowInvalid:
             return None
         bar.update(len(pieces[-1]))
