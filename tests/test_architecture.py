@@ -1,0 +1,36 @@
+"""Imports point one way, in the order of the table in docs/architecture.md."""
+
+import ast
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+CORE = ROOT / "core" / "setmember"
+SOLVERS = {"clarabel", "cvxpy", "daqp", "highspy", "osqp", "setmember_plugins"}
+
+
+def imports():
+    """Each file of the core with each module that it imports, inside functions too."""
+    for file in sorted(CORE.rglob("*.py")):
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                assert not getattr(node, "level", 0), f"{file} has a relative import"
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                for alias in node.names:
+                    yield file.relative_to(CORE), (prefix + alias.name).split(".")
+
+
+def test_a_layer_imports_only_from_those_before_it():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    folders = " ".join(re.findall(r"^\|([^|]*)\|", page, re.MULTILINE))
+    layers = ["arrays", *re.findall(r"`(\w+)(?:/|\.py)`", folders), "__init__", "__main__"]
+    for file, module in imports():
+        if module[0] == "setmember":
+            own = file.parts[0].removesuffix(".py")
+            used = module[1] if module[1:] and module[1] in layers else "__init__"
+            assert layers.index(used) <= layers.index(own), f"{file} imports {'.'.join(module)}"
+
+
+def test_the_core_imports_one_solver_in_one_place():
+    found = {(file.as_posix(), module[0]) for file, module in imports() if module[0] in SOLVERS}
+    assert found == {("geometry/programs.py", "daqp")}
