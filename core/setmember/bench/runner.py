@@ -15,9 +15,9 @@ from setmember.bench.plan import Task, plan
 from setmember.bench.pools import ClusterPool, LocalPool, Pending
 from setmember.bench.results import ResultLog, Row
 from setmember.bench.suites import find_suite
-from setmember.bench.text import printable
 from setmember.bench.trial import Settings
 from setmember.engine.prepare import TOLERANCE
+from setmember.estimation.cautions import printable
 from setmember.model.checks import positive_number, whole_number
 from setmember.model.errors import InputError
 

@@ -1,9 +1,4 @@
-"""Numbers and other people's words, made fit to print."""
-
-
-def printable(text: str) -> str:
-    """Without the control characters that a terminal would obey."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+"""Numbers, made fit to print."""
 
 
 def duration(seconds: float | None) -> str:

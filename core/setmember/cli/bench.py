@@ -56,7 +56,7 @@ def bench(
 ) -> None:
     """Compare backends on a suite of problems, and write a report."""
     from setmember.bench import Variant, run
-    from setmember.bench.text import printable
+    from setmember.estimation.cautions import printable
 
     for plugin, why in registry.failures().items():
         click.echo(printable(f"Plugin {plugin!r} did not load: {why}"), err=True)
