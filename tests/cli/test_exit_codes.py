@@ -105,9 +105,11 @@ def test_a_console_without_greek_still_gets_the_result(log):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks a process that has loaded its libraries")
 def test_an_exit_just_after_reading_keeps_its_code(log):
-    # The exit races with the reader's threads, so it is tried many times.
+    # The exit races with the reader's threads, so it is tried many times on one core.
     program = f"""
 import os, setmember.cli.fit, setmember.files
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 for _ in range(20):
     if not os.fork():
         setmember.cli.main(["fit", {str(log[0])!r}, "--noise", "1", "--mode", "absent"])
