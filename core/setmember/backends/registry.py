@@ -75,6 +75,8 @@ class Registry:
             found := self._backends.get(name) or self.backends().get(name)
         ):
             return found
+        if str(name).endswith(":plain"):
+            raise InputError(f"{name!r} is the benchmark's spelling; here, pass presolve=False.")
         broken = "".join(f"; plugin {k!r} failed to load ({v})" for k, v in self.failures().items())
         raise InputError(
             f"There is no backend {name!r}: choose from {', '.join(self.backends())}, "
