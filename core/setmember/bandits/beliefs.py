@@ -31,6 +31,7 @@ class Beliefs:
         self._factors = np.zeros((len(noises), size, 2 * size))
         """[R C] for each mode, with Σ‖y − Ax‖² = ‖C − RA'‖² + a constant."""
         self._state = np.zeros(size)
+        self._observations, self._search_length = 0, 3 * size * len(noises)
         # The same draws serve every mode and step, so that only the data change the ranking.
         half = rng.standard_normal((_DRAWS // 2, size, size))
         self._draws = np.concatenate([half, -half])
@@ -38,6 +39,7 @@ class Beliefs:
         """Matrices drawn for a mode, and the log of the odds that it is unstable."""
 
     def add(self, mode: int, x: Array, y: Array) -> None:
+        self._observations += 1
         with np.errstate(over="ignore"):
             self._sizes = np.hypot(np.maximum(self._sizes, np.abs(x)), y).clip(max=_HUGE)
         if (self._sizes / _STALE > self._units).any():
@@ -52,14 +54,16 @@ class Beliefs:
         self._factors[mode] = factor[: len(x)]
 
     def risk(self, mode: int) -> float:
-        """The logarithm of (the odds that `mode` is unstable) × (the next state's size)⁴."""
+        """The log of (the odds that `mode` is unstable) × (a power of the next state's size)."""
         if mode not in self._posteriors:
             matrices = self._matrices(mode)
             self._posteriors[mode] = matrices, _log_odds_of_instability(matrices)
         matrices, log_odds = self._posteriors[mode]
         following = matrices @ self._state + self._centres[mode] / self._units
         sizes = np.hypot(norms(following), norms(self._deviations[mode] / self._units))
-        return log_odds + 4 * float(np.log(sizes + _TINY).mean())
+        # The peak is decided during the search. Later the odds must win, or it would never settle.
+        power = 4 * min(1.0, self._search_length / self._observations)
+        return log_odds + power * float(np.log(sizes + _TINY).mean())
 
     def _matrices(self, mode: int) -> Array:
         R, C = np.hsplit(self._factors[mode], 2)

@@ -12,7 +12,7 @@ _FIRST_PROOF = 8
 
 
 class CautiousBandit(Bandit):
-    """Takes the mode with the least (odds of being unstable) × (size of the next state)⁴.
+    """Takes the mode with the least (odds of being unstable) × (a power of the next size).
 
     That is a guess, and the feasible sets overrule it: a mode proved unstable is never taken
     again, and one proved stable is never left. Should every mode be proved unstable, it takes
