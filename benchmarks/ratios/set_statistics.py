@@ -90,7 +90,9 @@ def points():
     names = ["centroid", "analytic-center", "minimax"]
     cases = [(4, 1000, "uniform", 1.0, 200), (10, 2000, "uniform", 1.0, 200)]
     cases += [(4, 1000, kind, 1.0, 100) for kind in (2, 3)]
-    cases += [(4, 1000, "uniform", bound, 100) for bound in (1.05, 1.5, 3)] + [(4, 1000, 3, 1.5, 100)]
+    cases += [(4, 1000, "uniform", bound, 100) for bound in (1.05, 1.5, 3)] + [
+        (4, 1000, 3, 1.5, 100)
+    ]
 
     def row(d, n, kind, bound, seeds):
         squares = np.zeros(5)

@@ -8,9 +8,11 @@ from decimal import Decimal
 import numpy as np
 import pytest
 from cli_helpers import THETA, fit_json, recording, run, save, words
+from click.testing import CliRunner
 from scipy.optimize import linprog
 
 import setmember as sm
+from setmember.cli import main
 from setmember.cli.wording import interval
 from setmember.model.paper import A2
 
@@ -288,3 +290,14 @@ def test_a_name_cannot_steer_the_terminal(tmp_path):
     for noise, code in ((0.1, 0), (0.01, 3)):
         output = run("fit", path, "--inputs", "u", "--noise", noise, code=code).output
         assert r"x\x1b]0;hello\x07" in output
+
+
+def test_json_has_the_bounds_of_a_large_model_only_when_asked(tmp_path):
+    np.save(tmp_path / "x.npy", np.random.default_rng(0).uniform(-1, 1, 120))
+    arguments = ["fit", str(tmp_path / "x.npy"), "--noise", "1", "--lags", "31", "--json"]
+    plain, asked = (
+        json.loads(CliRunner().invoke(main, arguments + more).stdout)["modes"]["0"]
+        for more in ([], ["--bounds"])
+    )
+    assert (plain["lower"], plain["upper"]) == (None, None)
+    assert np.all(np.less(asked["lower"], 0) & np.greater(asked["upper"], 0))

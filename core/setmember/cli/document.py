@@ -53,7 +53,6 @@ def document(findings: Findings) -> dict[str, Any]:
 
 def _mode(found: ModeFindings, findings: Findings) -> dict[str, Any]:
     mode = found.estimate
-    assert found.bounds is not None
     enclosure = {"lower": _numbers(mode.lower), "upper": _numbers(mode.upper)}
     return {
         "label": mode.label,
@@ -69,8 +68,8 @@ def _mode(found: ModeFindings, findings: Findings) -> dict[str, Any]:
         "refuted": found.refutation is not None,
         "refutation": found.refutation,
         "guarantee": found.guarantee,
-        "lower": _numbers(found.bounds[0]),
-        "upper": _numbers(found.bounds[1]),
+        "lower": found.bounds and _numbers(found.bounds[0]),
+        "upper": found.bounds and _numbers(found.bounds[1]),
         "stability": found.stability,
         "enclosure": None if mode.lower is None else enclosure,
         "rounding": {

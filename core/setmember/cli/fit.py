@@ -21,6 +21,9 @@ from setmember.model.errors import InconsistentData, InputError, RefutedModelWar
 
 _PICTURES = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg")
 
+# Beyond so many unknowns in a part, bounds take from seconds to hours and must be asked for.
+_QUICK_BOUNDS = 30
+
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
@@ -93,7 +96,10 @@ def fit(
             result = estimate(problem, backend=backend, point=point)
         except InconsistentData as conflict:
             raise Failure(explain_conflict(conflict, problem, data), INCONSISTENT) from None
-        findings = examine(result, data, fresh, bounds=bounds or as_json, stability=bounds)
+        quick = all(mode.region.unknowns(0) <= _QUICK_BOUNDS for mode in result.values())
+        findings = examine(
+            result, data, fresh, bounds=bounds or (as_json and quick), stability=bounds
+        )
         if as_json:
             for line in warning_lines(findings):
                 click.echo(printable(line), err=True)

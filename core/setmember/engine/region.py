@@ -19,7 +19,7 @@ from setmember.engine.whitening import whiten
 from setmember.model.noise import NoiseSet
 from setmember.model.problem import ModeData
 
-CHUNK_ENTRIES = 1 << 15
+CHUNK_ENTRIES = 3 << 14
 """Arrays of this size stay in cache between the steps of a pass over the data."""
 ALL = slice(None)
 _NEAR_OVERFLOW = 1e280
@@ -293,7 +293,11 @@ class Region(ABC):
         np.subtract(Y if outputs is ALL else Y[outputs], residuals, residuals)
         if self.centre is not None:
             residuals -= self.centre[outputs, None]
-        residuals /= self.half[outputs, None]
+        if samples is ALL:
+            residuals /= self.half[outputs, None]
+        else:
+            # On long rows a product is several times quicker.
+            residuals *= 1 / self.half[outputs, None]
         return residuals
 
     def chunks(self, height: int) -> list[slice]:

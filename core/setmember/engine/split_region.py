@@ -9,7 +9,8 @@ from setmember.engine.region import ALL, CHUNK_ENTRIES, Pass, Region
 from setmember.engine.rows import Rows, Trial, largest
 from setmember.model.box import Box
 
-_ONES = np.broadcast_to(1.0, 4 * CHUNK_ENTRIES)
+_FEW_ENTRIES = 1 << 17
+_ONES = np.broadcast_to(1.0, _FEW_ENTRIES)
 
 
 class SplitRegion(Region):
@@ -62,7 +63,7 @@ class SplitRegion(Region):
     ) -> dict[int, Rows]:
         """With few samples, Python's overhead is most of the cost, so all parts go at once."""
         size = len(self.frames) * self.count
-        if widened or near is not None or size > 4 * CHUNK_ENTRIES or not self._share_axes():
+        if widened or near is not None or size > _FEW_ENTRIES or not self._share_axes():
             return super().most_loaded_rows(near, floor, most, widened)
         residuals = self.residuals(self.origin, ALL, ALL)
         chosen = (np.abs(residuals) > floor).ravel().nonzero()[0]
@@ -137,23 +138,23 @@ class SplitRegion(Region):
     def _loads(self, theta: Array, outputs: slice | Array, rate: float) -> Array:
         """A row for each output; several rows of `theta` for one output give their worst."""
         if len(theta) * self.count <= CHUNK_ENTRIES:
-            return self._chunk_loads(theta, outputs, rate, ALL)
+            return self._chunk_loads(theta, outputs, rate, ALL, None)
         loads = np.empty((len(self.half[outputs]), self.count))
         for chunk in self.chunks(len(theta)):
-            loads[:, chunk] = self._chunk_loads(theta, outputs, rate, chunk)
+            self._chunk_loads(theta, outputs, rate, chunk, loads[:, chunk])
         return loads
 
     def _chunk_loads(
-        self, theta: Array, outputs: slice | Array, rate: float, chunk: slice
+        self, theta: Array, outputs: slice | Array, rate: float, chunk: slice, out: Array | None
     ) -> Array:
+        loads: Array
         if outputs is ALL or len(theta) == len(self.half[outputs]):
-            loads = self.residuals(theta, outputs, chunk)
-            np.abs(loads, loads)
+            loads = np.abs(self.residuals(theta, outputs, chunk), out)
         else:
             predicted, y = theta @ self.X[:, chunk], self.Y[outputs, chunk]
             if self.centre is not None:
                 y = y - self.centre[outputs]
-            loads = np.maximum(predicted.max(axis=0) - y, y - predicted.min(axis=0))
+            loads = np.maximum(predicted.max(axis=0) - y, y - predicted.min(axis=0), out=out)
             loads /= self.half[outputs]
         if rate:
             loads -= self.margins(rate, outputs, chunk)

@@ -24,7 +24,7 @@ from setmember.model.errors import InputError
 
 _DELIMITERS = "\t;,| "
 _ONE_COLUMN = "\x1f"
-_PIECE_BYTES = 1 << 23
+_PIECE_BYTES = 1 << 24
 _DECIMAL_COMMA = re.compile(r"\s*[+-]?[0-9]+(,[0-9]+([eE][+-]?[0-9]+)?)?\s*")
 
 

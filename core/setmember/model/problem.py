@@ -127,7 +127,7 @@ class Problem:
             whole = ~np.isnan(data).any(axis=0)
         labels, codes = ([0], None) if modes is None else encode_modes(modes, lengths)
         if codes is not None:
-            codes = codes[steps]
+            codes = codes[steps[0] : steps[-1] + 1]
             whole &= codes >= 0
         if not whole.any():
             raise InputError("No step is left: each one touches a missing value.")
@@ -135,7 +135,7 @@ class Problem:
             data, steps = data.compress(whole, axis=1), steps[whole]
         named = labels
         if codes is not None:
-            labels, codes = _in_use(labels, codes[whole])
+            labels, codes = _in_use(labels, codes[whole] if len(steps) < len(whole) else codes)
         precision = max(
             checks.precision(states, x), 0 if u is None else checks.precision(inputs, u)
         )
@@ -296,6 +296,8 @@ def _by_mode(
 
 def _in_use(labels: list[Any], codes: Array) -> tuple[list[Label], Array]:
     used = np.bincount(codes, minlength=len(labels)) > 0
+    if used.all():
+        return labels, codes
     return [labels[index] for index in np.flatnonzero(used)], (np.cumsum(used) - 1)[codes]
 
 
