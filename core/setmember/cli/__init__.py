@@ -1,6 +1,8 @@
 """The `setmember` command: its subcommands, and the exit code of each kind of error."""
 
+import atexit
 import errno
+import gc
 import importlib
 import io
 import sys
@@ -73,6 +75,8 @@ class _Commands(click.Group):
 @click.version_option(package_name="setmember", prog_name="setmember")
 def main() -> None:
     """Set-membership estimation: models with guaranteed error bars from bounded noise."""
+    # Collecting the libraries' objects on the way out would only delay the exit.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A console without Θ, or without a letter of a column's name, must not lose the result.
         sys.stdout.reconfigure(errors="backslashreplace")
