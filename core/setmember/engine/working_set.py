@@ -12,6 +12,7 @@ Working = dict[int, Rows]
 Trials = dict[int, Trial]
 
 FEW_ROWS = 600
+_FEW_ENTRIES = 6000
 
 
 def refine(
@@ -65,7 +66,7 @@ def screened(rows: Rows, solve: Callable[[Rows], Array], near: Array | None = No
     around the point `near`."""
     count, unknowns = rows.G.shape
     most = 40 + 4 * unknowns
-    if count <= max(FEW_ROWS, 4 * most):
+    if count <= max(FEW_ROWS, 4 * most) or rows.G.size <= _FEW_ENTRIES:
         return solve(rows)
     fixed = rows.fixed
     rows = rows._replace(keys=np.arange(count))
