@@ -20,6 +20,7 @@ from set_reference import (
     literal_vertices,
     mixed_prior,
 )
+from setmember.geometry.vertices import Vertices, some_vertices
 
 every_kind = pytest.mark.parametrize("kind", NOISE_KINDS)
 with_and_without_prior = pytest.mark.parametrize("limited", [False, True], ids=["free", "prior"])
@@ -61,6 +62,34 @@ def test_a_block_of_predictions_is_the_extremes_over_the_vertices(kind):
     values = np.einsum("vjk,nk->vnj", corners, fresh)
     expected = noise.lower + values.min(axis=0), noise.upper + values.max(axis=0)
     assert_same_limits(feasible_set(X, Y, noise).predict(fresh), expected, 1e-8)
+
+
+@pytest.mark.parametrize("regressors", [3, 4, 5])
+@pytest.mark.parametrize("listing", ["true", "shuffled", "partial", "none"])
+def test_predictions_on_a_set_of_many_faces_do_not_trust_its_list_of_vertices(
+    regressors, listing, monkeypatch
+):
+    calls = []
+
+    def listed(*rows):
+        found = some_vertices(*rows)
+        calls.append(found)
+        return {
+            "true": found,
+            "shuffled": found._replace(active=found.active[::-1]),
+            "partial": Vertices(*(field[::3] for field in found)),
+            "none": None,
+        }[listing]
+
+    monkeypatch.setattr("setmember.sets.search.some_vertices", listed)
+    rng = np.random.default_rng(regressors)
+    X, fresh = rng.normal(size=(2, 600, regressors))
+    X /= np.linalg.norm(X, axis=1, keepdims=True)
+    Y, loose = X.sum(axis=1, keepdims=True) + rng.uniform(-0.01, 0.01, (600, 1)), sm.Box([1.0])
+    lower, upper = feasible_set(X, Y, loose).predict(fresh)
+    values = fresh @ literal_vertices(*inequalities(X, Y, loose)).T
+    assert calls
+    assert_same_limits((lower[:, 0], upper[:, 0]), (values.min(1) - 1, values.max(1) + 1), 1e-8)
 
 
 @pytest.mark.parametrize("level", [0, 1e6, 1e12])

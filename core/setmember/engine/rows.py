@@ -54,22 +54,27 @@ class Rows(NamedTuple):
     ) -> Array:
         """Proved upper bounds on each direction @ z, over these rows and ‖z[~free]‖ <= radius.
 
-        `weights` has a row of multipliers for each direction, on the rows `active`. Any multipliers
-        give a valid bound, so the solver that found them need not be trusted.
+        `weights` has a row of multipliers for each direction, on the rows `active`: one list, or
+        one for each. Any multipliers give a valid bound, so their source need not be trusted.
         """
         G, sizes = self.G[active], np.abs(weights)
         limits = np.where(weights > 0, self.upper[active], self.lower[active])
         limits[weights == 0] = 0.0
-        leftover = np.abs(directions - weights @ G)
+        leftover = np.abs(directions - _combined(weights, G))
         values: Array = (weights * limits + 1e-15 * sizes * (np.abs(limits) + 1)).sum(axis=1)
         values += radius * np.sqrt((leftover * leftover) @ ~free)
         if free.any():
-            terms = np.abs(directions) + sizes @ np.abs(G)
+            terms = np.abs(directions) + _combined(sizes, np.abs(G))
             noise = 1e-9 * terms + 1e-12 * terms.max(axis=1, keepdims=True)
             values += _FREE_REACH * (leftover @ free)
             values[(leftover > noise)[:, free].any(axis=1)] = np.inf
         values[np.isnan(values)] = np.inf
         return values
+
+
+def _combined(weights: Array, G: Array) -> Array:
+    rows: Array = weights @ G if G.ndim == 2 else np.einsum("ki,kij->kj", weights, G)
+    return rows
 
 
 def fixed_rows(G: Array, lower: Array, upper: Array) -> Rows:

@@ -1,35 +1,21 @@
 """The support function: the largest value of a linear function of Θ over the set."""
 
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from setmember.arrays import Array, nonzero_or_one, norms
 from setmember.engine.coupled_region import CoupledRegion
-from setmember.engine.curvature import follow_curvature
 from setmember.engine.region import Region
 from setmember.engine.rows import Rows, Trial
 from setmember.engine.verdict import reachable_scales, require_consistent
 from setmember.engine.working_set import Trials, Working, first_rows, settle
-from setmember.geometry.programs import LinearProgram, nearest_point
+from setmember.geometry.programs import nearest_point
 from setmember.model.errors import BackendError, Label
+from setmember.sets.search import Extremes, Search, Unsolved
 
 _BLOCK = 1 << 14
-# Trying a vertex on a direction costs about this share of a solve.
-_REUSE_COST = 1 / 500
 _MOST_RELAXATIONS = 6
-
-
-class Extremes(NamedTuple):
-    values: Array
-    """Proved upper bounds; inf where the set is unbounded."""
-    points: Array
-    """The z of a member that reaches each finite bound, to the solver's accuracy."""
-
-
-class _Unsolved(Exception):
-    pass
 
 
 class Support:
@@ -122,7 +108,7 @@ class Support:
         for attempt in range(_MOST_RELAXATIONS):
             try:
                 return self._maximise(part, units)
-            except _Unsolved:
+            except Unsolved:
                 scale = reachable_scales(require_consistent(self.region, self.label))[part]
                 self.scales[part] = scale + 1e-10 * 10**attempt
         raise BackendError("A linear program over the feasible set could not be solved.")
@@ -130,7 +116,7 @@ class Support:
     def _maximise(self, part: int, units: Array) -> Extremes:
         region, scale = self.region, self.scales[part]
         found = Extremes(np.full(len(units), np.inf), np.zeros(units.shape))
-        search = _Search(region, part, units, found)
+        search = Search(region, part, units, found)
         working = {part: self.working_rows(part)}
         checked = 0
 
@@ -162,80 +148,3 @@ def _breaks(region: Region, rows: Rows, points: Array, scale: float) -> Array:
         limits = 1 + (scale - 1) * cones.reach + 1e-10
         broken |= [(cones.at(z)[1] > limits).any() for z in points]
     return np.asarray(broken)
-
-
-def _newton_step(
-    direction: Array, scale: float, rows: Rows, bend: Array | None, anchor: Array | None
-) -> Trial:
-    program = LinearProgram(*rows.at_scale(scale)[:3], bend)
-    best = program.maximise(direction, 0 * direction if anchor is None else anchor)
-    if best is None:
-        raise _Unsolved
-    return Trial(best.x, scale, rows, best.multipliers)
-
-
-class _Search:
-    """Solves for some of the directions on given rows, and writes down what it finds."""
-
-    def __init__(self, region: Region, part: int, units: Array, found: Extremes) -> None:
-        self._region, self._units, self._found = region, units, found
-        self._radius, self._free = region.radius(part), region.free(part)
-        self.sources = np.arange(len(units))
-        """For each direction, the one whose solve found its point."""
-
-    def on_flat(self, rows: Rows, scale: float, todo: Array) -> None:
-        rows = rows.at_scale(scale)
-        program = LinearProgram(rows.G, rows.lower, rows.upper)
-        size = rows.G.shape[1]
-        x, credit = np.zeros(size), 20.0
-        solved, multipliers = [], []
-        while len(todo):
-            index, todo = todo[0], todo[1:]
-            best = program.maximise(self._units[index], x)
-            if best is None:
-                raise _Unsolved
-            x = self._found.points[index] = best.x
-            self.sources[index] = index
-            solved.append(index)
-            multipliers.append(best.multipliers)
-            # In few dimensions one vertex serves many directions, so try it while that pays.
-            if len(todo) > 4 * size and credit > 0 and np.count_nonzero(best.multipliers) == size:
-                served = self._reuse(rows, best.multipliers, index, todo)
-                credit += np.count_nonzero(served) - 1 - len(todo) * _REUSE_COST
-                todo = todo[~served]
-            if len(solved) == 256 or not len(todo):
-                self._prove(rows, np.array(solved), np.array(multipliers))
-                solved, multipliers = [], []
-
-    def on_curved(self, rows: Rows, scale: float, todo: Array) -> None:
-        for index in todo:
-            step = partial(_newton_step, self._units[index], scale)
-            trial = follow_curvature(self._region, rows, step, True, accuracy=1e-11)
-            self._found.points[index] = trial.x
-            assert trial.rows is not None
-            rows_used, chosen = trial.rows.at_scale(scale), np.array([index])
-            assert trial.multipliers is not None
-            self._prove(rows_used, chosen, trial.multipliers[None])
-            if self._found.values[index] - self._units[index] @ trial.x > 1e-9:
-                # Newton's method has not settled, but the planes that it left give a good bound.
-                self._prove(rows_used, chosen, np.array([step(trial.rows, None, None).multipliers]))
-
-    def _reuse(self, rows: Rows, multipliers: Array, index: int, todo: Array) -> Array:
-        active = np.flatnonzero(multipliers)
-        try:
-            weights = self._units[todo] @ np.linalg.inv(rows.G[active])
-        except np.linalg.LinAlgError:
-            return np.zeros(len(todo), dtype=bool)
-        served: Any = (weights * multipliers[active] >= 0).all(axis=1)
-        chosen = todo[served]
-        self._found.points[chosen], self.sources[chosen] = self._found.points[index], index
-        self._bound(rows, chosen, active, weights[served])
-        return np.asarray(served)
-
-    def _prove(self, rows: Rows, chosen: Array, multipliers: Array) -> None:
-        active = np.flatnonzero(multipliers.any(axis=0))
-        self._bound(rows, chosen, active, multipliers[:, active])
-
-    def _bound(self, rows: Rows, chosen: Array, active: Array, weights: Array) -> None:
-        bounds = rows.bounds(self._units[chosen], active, weights, self._radius, self._free)
-        self._found.values[chosen] = np.minimum(self._found.values[chosen], bounds)
