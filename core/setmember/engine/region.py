@@ -57,6 +57,7 @@ class Region(ABC):
             data = data._replace(X=data.X * _SHRINK, Y=data.Y * _SHRINK, widening=widening)
             self.half = self.half * _SHRINK
             self.centre = None if self.centre is None else self.centre * _SHRINK
+        self._per_half = np.reciprocal(self.half)[:, None]
         self.X, self.Y, self.prior, self.widening = data.X, data.Y, data.prior, data.widening
         regressors, self.count = len(self.X), int(self.X.shape[1])
         self.origin, self.frames, self._magnitude, self._size = whiten(
@@ -293,11 +294,7 @@ class Region(ABC):
         np.subtract(Y if outputs is ALL else Y[outputs], residuals, residuals)
         if self.centre is not None:
             residuals -= self.centre[outputs, None]
-        if samples is ALL:
-            residuals /= self.half[outputs, None]
-        else:
-            # On long rows a product is several times quicker.
-            residuals *= 1 / self.half[outputs, None]
+        residuals *= self._per_half[outputs]
         return residuals
 
     def chunks(self, height: int) -> list[slice]:

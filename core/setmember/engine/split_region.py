@@ -63,10 +63,13 @@ class SplitRegion(Region):
     ) -> dict[int, Rows]:
         """With few samples, Python's overhead is most of the cost, so all parts go at once."""
         size = len(self.frames) * self.count
-        if widened or near is not None or size > _FEW_ENTRIES or not self._share_axes():
+        if widened or size > _FEW_ENTRIES or not self._share_axes():
             return super().most_loaded_rows(near, floor, most, widened)
         residuals = self.residuals(self.origin, ALL, ALL)
-        chosen = (np.abs(residuals) > floor).ravel().nonzero()[0]
+        loads = np.abs(residuals if near is None else self.residuals(near, ALL, ALL))
+        ranked = floor == -np.inf and self.count > most
+        cutoff = np.partition(loads, -most - 1)[:, -most - 1, None] if ranked else floor
+        chosen = (loads > cutoff).ravel().nonzero()[0]
         ends = chosen.searchsorted(range(0, size + 1, self.count)).tolist()
         samples, middle = chosen % self.count, residuals.take(chosen)
         G, lower, upper = self.X.take(samples, 1).T.dot(self.axes[0]), middle - 1, middle + 1
@@ -75,7 +78,7 @@ class SplitRegion(Region):
             if 0 < own.stop - own.start <= most:
                 working[part] = Rows(G[own], lower[own], upper[own], reach[own], samples[own])
             else:
-                some = largest(np.abs(residuals[part]), -1.0, most if own.stop > own.start else 1)
+                some = largest(loads[part], -1.0, most if own.stop > own.start else 1)
                 working[part] = self.rows(part, some, None, False)
         return working
 
@@ -104,6 +107,8 @@ class SplitRegion(Region):
         else:
             each = [(self.theta(k, trial.x)[:, 0], slice(k, k + 1)) for k, trial in trials.items()]
             loads, whole = np.concatenate([self._loads(*pair, rate) for pair in each]), False
+            # Many distinct points are the sign of many faces, which would take many rounds.
+            most += min(len(each[0][0]) // 2, 6 * most)
         found, worst = {}, np.maximum.reduce(loads, 1).tolist()
         if whole:
             # The sum is there to pass a NaN on.

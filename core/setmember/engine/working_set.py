@@ -12,7 +12,7 @@ Working = dict[int, Rows]
 Trials = dict[int, Trial]
 
 FEW_ROWS = 600
-_FEW_ENTRIES = 6000
+_FEW_ENTRIES = 40_000
 
 
 def refine(

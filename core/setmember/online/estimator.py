@@ -241,7 +241,7 @@ class OnlineEstimator:
                 return least_squares(region, solver, widened, scales, losses)
             if self._sieve and not self._working:
                 # The minimiser moves little between samples, so a few rows near the last suffice.
-                most, near = 8 + 4 * region.unknowns(0), self._witness
+                most, near = 8 + (4 if losses else 16) * region.unknowns(0), self._witness
                 self._working = first_rows(region, most, widened, near=near, inset=PRIOR_INSET)
             return least_squares(region, solver, widened, None, losses, self._working)
 

@@ -30,7 +30,13 @@ class LossFactor:
             self._fold(self._rows)
 
     def add_columns(self, columns: Array) -> None:
-        self._fold(np.vstack([self._rows[: self._used], self._condensed(columns)]))
+        rows = self._condensed(columns)
+        end = self._used + len(rows)
+        if end >= len(self._rows):
+            self._fold(np.vstack([self._rows[: self._used], rows]))
+        else:
+            self._rows[self._used : end], self._used = rows, end
+            self._note_rounding()
 
     def losses(self, region: Region) -> list[Quadratic] | None:
         """For each part, in the region's coordinates; None once rounding has swamped the noise."""
@@ -66,15 +72,19 @@ class LossFactor:
                 L = np.linalg.cholesky(moments[:, :p])
                 in_range = squares.min() > 1e-100 and np.isfinite(moments).all()
                 if in_range and (L.diagonal() > _SMALLEST_PIVOT * np.sqrt(squares)).all():
-                    return np.hstack([L.T, np.linalg.inv(L.T).T @ moments[:, p:]])
+                    return np.concatenate([L.T, np.linalg.inv(L.T).T @ moments[:, p:]], axis=1)
         return columns.T
 
     def _fold(self, rows: Array) -> None:
         p = self._regressors
         with np.errstate(all="ignore"):
             self._rows[:p] = np.asarray(np.linalg.qr(rows, mode="r"))[:p]
-            self._rounding = (EPSILON * np.abs(self._rows[:p, p:]).max(axis=0)).tolist()
         self._used = p
+        self._note_rounding()
+
+    def _note_rounding(self) -> None:
+        C = self._rows[: self._used, self._regressors :]
+        self._rounding = (EPSILON * np.abs(C).max(axis=0)).tolist()
 
 
 def _joined(region: Region, part: int, blocks: list[Quadratic]) -> Quadratic:

@@ -19,7 +19,7 @@ _LIMIT = 1 - 1e-9
 
 class Sieve(NamedTuple):
     """For a sample s = (x, y), its loads on W's facets are at most
-    linear @ s + constant + swing @ |axes @ s|, where a box takes the size of the first two terms,
+    linear @ s + constant + swing @ |axes @ x|, where a box takes the size of the first two terms,
     and an ellipsoid their norm."""
 
     linear: Array
@@ -39,7 +39,7 @@ class Sieve(NamedTuple):
         for j, (frame, reach) in enumerate(zip(region.frames, reaches, strict=True)):
             if not j or frame.basis is not region.frames[j - 1].basis:
                 axes.append(np.hstack([frame.basis, frame.null]).T)
-                swing = np.pad(swing, ((0, 0), (0, len(axes[-1]))))
+                swing = np.hstack([swing, np.zeros((outputs, len(axes[-1])))])
             free = np.where(np.count_nonzero(frame.null, axis=0) == 1, _UNREAD_REACH, _FREE_REACH)
             own = np.concatenate([reach[: frame.basis.shape[1]], free])
             swing[j, swing.shape[1] - len(own) :] = own
@@ -54,7 +54,7 @@ class Sieve(NamedTuple):
         return cls(
             facets @ np.hstack([-middle, np.eye(outputs)]),
             facets @ -noise.centre,
-            np.pad(np.vstack(axes), ((0, 0), (0, outputs))),
+            np.vstack(axes),
             bounds @ swing,
             noise,
         )
@@ -67,6 +67,7 @@ class Sieve(NamedTuple):
             np.abs(loads, loads)
         elif isinstance(self.noise, Ellipsoid):
             loads = np.sqrt((loads * loads).sum(axis=0, keepdims=True))
-        loads += self.swing.dot(np.abs(self.axes.dot(samples)))
+        along = self.axes.dot(samples[: self.axes.shape[1]])
+        loads += self.swing.dot(np.abs(along, along))
         flags: Array = np.maximum.reduce(loads) < _LIMIT
         return flags
