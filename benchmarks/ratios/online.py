@@ -5,8 +5,9 @@ Usage: python benchmarks/ratios/online.py [streams cost]
 
 import sys
 import time
+from functools import partial
 
-from timing import daqp_by_hand, seconds, shown, sixteen_facets, stable_pairs, table
+from timing import daqp_by_hand, in_turns, seconds, shown, sixteen_facets, stable_pairs, table
 
 # isort: split
 import numpy as np
@@ -64,6 +65,9 @@ def cost(n=100_000):
             online.update(X[start : start + 10_000], Y[start : start + 10_000])
         return online.theta
 
+    def batch(count):
+        return sm.estimate(sm.Problem.from_pairs(X[:count], Y[:count], UNIT))
+
     def row(name, ours, peer_name, peer):
         tail = [shown(np.quantile(ours, q)) for q in (0.999, 1)] if np.ndim(ours) else ["", ""]
         mean = np.mean(ours)
@@ -71,11 +75,12 @@ def cost(n=100_000):
 
     step = seconds(lambda: recursive_least_squares(X, Y)) / n
     again = seconds(lambda: daqp_by_hand(X[:10_000], Y[:10_000]))
-    batch = seconds(lambda: sm.estimate(sm.Problem.from_pairs(X, Y, UNIT)))
+    in_blocks, whole, one = in_turns(blocks, partial(batch, n), partial(batch, 10_000))
     rows = [
         row("`update`", stream(X, Y, False), "a step of recursive least squares", step),
         row("`update`, then `theta`", stream(X, Y, True), "DAQP by hand, n = 1e4", again),
-        row("ten blocks of 1e4, then `theta`", seconds(blocks), "`estimate`, n = 1e5", batch),
+        row("ten blocks of 1e4, then `theta`", in_blocks, "`estimate`, n = 1e5", whole),
+        row("one of those blocks", in_blocks / 10, "`estimate`, n = 1e4", one),
     ]
     table(["call", "mean", "against", "its time", "ratio", "99.9th percentile", "worst"], rows)
 

@@ -7,7 +7,7 @@ import sys
 import tracemalloc
 from functools import partial
 
-from timing import daqp_by_hand, seconds, shown, sixteen_facets, stable_pairs, table
+from timing import daqp_by_hand, in_turns, seconds, shown, sixteen_facets, stable_pairs, table
 
 # isort: split
 import cvxpy as cp
@@ -55,21 +55,20 @@ def highs_bounds(X, Y):
     return limits
 
 
-def compared(own, peer):
-    """Both times and their ratio, once the answers are seen to agree."""
-    times = []
-    answers = []
-    for work in (own, peer):
-        times.append(seconds(lambda work=work: answers.append(work())))
-        del answers[len(times) :]
-    assert np.allclose(*answers, rtol=0, atol=1e-4), "the answers differ"
-    return times[0], times[1]
+def compared(own, peer, *others):
+    """The time of each, once the first two are seen to agree."""
+    answers = {}
+    times = in_turns(
+        lambda: answers.update(own=own()), lambda: answers.update(peer=peer()), *others
+    )
+    assert np.allclose(*answers.values(), rtol=0, atol=1e-4), "the answers differ"
+    return times
 
 
 def box_row(d, n, with_cvxpy=False):
     X, Y, _ = stable_pairs(n, d, UNIT)
-    own, peer = compared(lambda: ours(X, Y).theta, partial(daqp_by_hand, X, Y))
-    plain = seconds(partial(np.linalg.lstsq, X, Y))
+    others = (partial(solve, X, Y) for solve in (daqp_by_hand, np.linalg.lstsq))
+    own, peer, plain = compared(lambda: ours(X, Y).theta, *others)
     literal = f"{seconds(partial(cvxpy_with_clarabel, X, Y)) / own:,.0f}×" if with_cvxpy else ""
     return [d, f"{n:,}", shown(own), f"{peer / own:.2f}×", f"{plain / own:.2f}×", literal]
 

@@ -24,6 +24,14 @@ def seconds(work, budget=0.5):
     return statistics.median(times or [first])
 
 
+def in_turns(*works):
+    """The time of each. Quick ones take turns, so that a slow spell hits them all."""
+    rounds = [[seconds(work, 0.2) for work in works]]
+    while len(rounds) < 7 and sum(rounds[0]) < 1:
+        rounds.append([seconds(work, 0.2) for work in works])
+    return np.median(rounds, axis=0)
+
+
 def shown(duration):
     for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
         if duration >= size or unit == "µs":
