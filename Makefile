@@ -17,12 +17,13 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Checks that every asv benchmark and every backend runs, at the smallest size. It measures nothing.
+# Checks that each kind of asv benchmark and every backend runs, on small cases. It measures nothing.
 asv: .venv/installed-dev
 	$(BIN)/asv machine --yes > /dev/null
 	$(BIN)/asv check --python=same
 	$(BIN)/asv run --python=same --quick --show-stderr \
-		--bench 'time_.*, 100, 4\)' --bench '(daqp|obe)., 100, 4\)'
+		--bench 'time_.*, 100, 4\)' --bench '(daqp|obe)., 100, 4\)' \
+		--bench 'workloads.*(uniform noise|bounds)'
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from setmember.bench import analysis, charts, read_results
 from setmember.bench.tables import ranking_table
 from setmember.bench.text import duration
-from setmember.estimation.cautions import printable
+from setmember.model.text import printable
 
 
 def markdown(lines):

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from tables import table
 
 import setmember as sm
 from setmember.arrays import norms, spectral_radii
@@ -120,12 +121,6 @@ def measure(part, seeds, keep):
     return {name: np.array([done[seed][name] for seed in seeds]) for name in done[seeds[0]]}
 
 
-def print_table(title, columns, rows):
-    print(f"\n{title}\n")
-    for cells in (columns, ["---"] * len(columns), *rows):
-        print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
 def short(value):
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
@@ -142,7 +137,7 @@ def print_figure1(runs):
         if steps in (25, 50, 100, 200, 300)
     ]
     title = f"Error on A2 in spectral norm, {len(runs['ols'])} seeds: median (10–90%)"
-    print_table(title, ("steps", "estimator (4)", "OLS"), rows)
+    table(("steps", "estimator (4)", "OLS"), rows, title)
 
 
 def print_figure2(runs):
@@ -151,7 +146,7 @@ def print_figure2(runs):
         f"Of {len(settled)} runs, {settled.sum()} settled on A1; {proved.sum()} proved it stable"
     )
     rows = [(name, band(values), short(values.max())) for name, values in runs.items()]
-    print_table(title, ("", "median (10–90%)", "largest"), rows)
+    table(("", "median (10–90%)", "largest"), rows, title)
 
 
 def print_duels(families, seeds):
@@ -175,10 +170,10 @@ def print_duels(families, seeds):
             key: np.hstack([runs[key] for runs in random]) for key in random[0]
         }
     columns = ("plants", "median peak", "ratio", "stable mode alone", "90% peak", "largest peak")
-    print_table(
-        f"Algorithm 1 / CautiousBandit, {seeds} plants of each family",
+    table(
         (*columns, "settled"),
         [row(family, runs) for family, runs in families.items()],
+        f"Algorithm 1 / CautiousBandit, {seeds} plants of each family",
     )
 
 

@@ -11,6 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from tables import table
 
 import setmember as sm
 from setmember.model.paper import A2
@@ -37,20 +38,8 @@ def judge(problem, backend, faults):
     return None
 
 
-def print_row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_head(title, *columns):
-    print(f"\n{title}\n")
-    print_row(*columns)
-    print_row(*["---"] * len(columns))
-
-
 def a2_table(backends, seeds):
-    title = f"A2, {seeds} seeds: median spectral-norm error (failures / non-members)"
-    print_head(title, "steps", *backends, "ols")
-    for steps in STEPS:
+    def row(steps):
         runs = (sm.simulate(A2, NOISE, steps, seed=seed) for seed in range(seeds))
         problems = [sm.Problem.from_trajectory(states, NOISE) for states in runs]
         cells = []
@@ -59,7 +48,10 @@ def a2_table(backends, seeds):
             error = median_error(judge(problem, backend, faults) for problem in problems)
             cells.append(f"{error:.3f} ({faults['failed']} / {faults['outside']})")
         baseline = median_error(sm.estimate(problem, backend="ols") for problem in problems)
-        print_row(steps, *cells, f"{baseline:.3f}")
+        return [steps, *cells, f"{baseline:.3f}"]
+
+    title = f"A2, {seeds} seeds: median spectral-norm error (failures / non-members)"
+    table(["steps", *backends, "ols"], map(row, STEPS), title)
 
 
 def median_error(fits):
@@ -67,10 +59,7 @@ def median_error(fits):
 
 
 def overflow_table(systems, backends, seeds):
-    ends = ", ".join(f"{limit:g}" for limit in LIMITS)
-    title = f"{seeds} seeds, each stopped at |x| = {ends}: failures / non-members"
-    print_head(title, "system", "runs", *backends)
-    for system in systems:
+    def row(system):
         faults = {backend: Counter() for backend in backends}
         for seed in range(seeds):
             for limit in LIMITS:
@@ -79,7 +68,11 @@ def overflow_table(systems, backends, seeds):
                 for backend in backends:
                     judge(problem, backend, faults[backend])
         cells = (f"{count['failed']} / {count['outside']}" for count in faults.values())
-        print_row(system, seeds * len(LIMITS), *cells)
+        return [system, seeds * len(LIMITS), *cells]
+
+    ends = ", ".join(f"{limit:g}" for limit in LIMITS)
+    title = f"{seeds} seeds, each stopped at |x| = {ends}: failures / non-members"
+    table(["system", "runs", *backends], map(row, systems), title)
 
 
 def main():

@@ -1,4 +1,4 @@
-"""Every feature and interface on inputs that nothing was tuned to, at two sizes.
+"""Every feature and interface on unusual inputs, at two sizes.
 
 Usage: [ALL_THREADS=1] python benchmarks/ratios/features.py [inputs features interfaces]
 """
@@ -10,7 +10,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from timing import seconds, shown, table
+from tables import table
+from timing import seconds, shown
 
 # isort: split
 import numpy as np

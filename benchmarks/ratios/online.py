@@ -7,7 +7,8 @@ import sys
 import time
 from functools import partial
 
-from timing import daqp_by_hand, in_turns, seconds, shown, sixteen_facets, stable_pairs, table
+from tables import table
+from timing import daqp_by_hand, in_turns, seconds, shown, sixteen_facets, stable_pairs
 
 # isort: split
 import numpy as np
@@ -19,7 +20,7 @@ UNIT = sm.Box(1.0)
 
 def streams(n=1_000_000):
     def row(name, d, noise):
-        X, Y, _ = stable_pairs(n, d, noise)
+        X, Y = stable_pairs(n, d, noise)
         online, most = sm.OnlineEstimator(d, d, noise), 0
         for x, y in zip(X, Y, strict=True):
             online.update(x, y)
@@ -56,7 +57,7 @@ def stream(X, Y, read):
 
 
 def cost(n=100_000):
-    X, Y, _ = stable_pairs(n, 4, UNIT)
+    X, Y = stable_pairs(n, 4, UNIT)
     stream(X[:2000], Y[:2000], read=True)
 
     def blocks():

@@ -7,7 +7,8 @@ import sys
 import tracemalloc
 from functools import partial
 
-from timing import daqp_by_hand, in_turns, seconds, shown, sixteen_facets, stable_pairs, table
+from tables import table
+from timing import daqp_by_hand, in_turns, seconds, shown, sixteen_facets, stable_pairs
 
 # isort: split
 import cvxpy as cp
@@ -66,7 +67,7 @@ def compared(own, peer, *others):
 
 
 def box_row(d, n, with_cvxpy=False):
-    X, Y, _ = stable_pairs(n, d, UNIT)
+    X, Y = stable_pairs(n, d, UNIT)
     others = (partial(solve, X, Y) for solve in (daqp_by_hand, np.linalg.lstsq))
     own, peer, plain = compared(lambda: ours(X, Y).theta, *others)
     literal = f"{seconds(partial(cvxpy_with_clarabel, X, Y)) / own:,.0f}×" if with_cvxpy else ""
@@ -88,7 +89,7 @@ def large():
 def polytope():
     H, h = sixteen_facets()
     W = sm.Polytope(H, h)
-    X, Y, _ = stable_pairs(10_000, 4, W)
+    X, Y = stable_pairs(10_000, 4, W)
     own, peer = compared(lambda: ours(X, Y, W).theta, partial(daqp_with_every_row, X, Y, H, h))
     row = ["16 facets, d = 4, n = 1e4", shown(own), f"{peer / own:.0f}×"]
     table(["case", "setmember", "DAQP given every row"], [row])
@@ -96,7 +97,7 @@ def polytope():
 
 def queries():
     def bounds(d):
-        X, Y, _ = stable_pairs(10_000, d, UNIT)
+        X, Y = stable_pairs(10_000, d, UNIT)
         own, peer = compared(lambda: ours(X, Y).set.bounds(), partial(highs_bounds, X, Y))
         return [
             f"fit and `bounds`, d = {d}, n = 1e4",
@@ -106,7 +107,7 @@ def queries():
         ]
 
     def centroid(d, n):
-        X, Y, _ = stable_pairs(n, d, UNIT)
+        X, Y = stable_pairs(n, d, UNIT)
         own = seconds(partial(ours, X, Y, point="centroid"))
         ratio = f"{seconds(partial(cvxpy_with_clarabel, X, Y)) / own:.1f}×"
         return [f"centroid, d = {d}, n = {n:,}", shown(own), "cvxpy with Clarabel on (4)", ratio]
@@ -116,7 +117,7 @@ def queries():
 
 
 def memory():
-    X, Y, _ = stable_pairs(10_000_000, 4, UNIT)
+    X, Y = stable_pairs(10_000_000, 4, UNIT)
     tracemalloc.start()
     ours(X, Y)
     share = tracemalloc.get_traced_memory()[1] / (X.nbytes + Y.nbytes)

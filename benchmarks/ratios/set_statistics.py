@@ -6,7 +6,8 @@ Usage: python benchmarks/ratios/set_statistics.py [soundness stability points au
 import sys
 import warnings
 
-from timing import random_matrix, table
+from tables import table
+from timing import random_matrix
 
 # isort: split
 import numpy as np

@@ -39,33 +39,27 @@ def shown(duration):
     raise AssertionError
 
 
-def table(header, rows):
-    print("\n| " + " | ".join(header) + " |\n|" + "---|" * len(header))
-    for row in rows:
-        print("| " + " | ".join(map(str, row)) + " |", flush=True)
-
-
 def random_matrix(d, radius, rng):
     A = rng.normal(size=(d, d))
     return A * radius / np.abs(np.linalg.eigvals(A)).max()
 
 
-def stable_pairs(n, d, noise, seed=0):
-    """X, Y and A from runs of a random stable system, made side by side to be quick."""
-    rng = np.random.default_rng(seed)
+def stable_pairs(n, d, noise):
+    """X and Y from runs of a random stable system, made side by side to be quick."""
+    rng = np.random.default_rng(0)
     A, steps = random_matrix(d, 0.8, rng), min(n, 1000)
     runs = n // steps
     states = np.zeros((runs, steps + 1, d))
     for t in range(steps):
         states[:, t + 1] = states[:, t] @ A.T + noise.sized(d).sample(runs, rng)
-    return states[:, :-1].reshape(n, d).copy(), states[:, 1:].reshape(n, d).copy(), A
+    return states[:, :-1].reshape(n, d).copy(), states[:, 1:].reshape(n, d).copy()
 
 
-def daqp_by_hand(X, Y, bound=1.0):
+def daqp_by_hand(X, Y):
     """The fastest peer: a QP per row, with P = X'X and every sample as a constraint."""
     P, moments = X.T @ X, -Y.T @ X
     return np.array(
-        [daqp.solve(P, q, X, y + bound, y - bound)[0] for q, y in zip(moments, Y.T, strict=True)]
+        [daqp.solve(P, q, X, y + 1, y - 1)[0] for q, y in zip(moments, Y.T, strict=True)]
     )
 
 

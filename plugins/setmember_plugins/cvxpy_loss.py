@@ -1,7 +1,7 @@
 """Brings a user's loss to a size that solvers handle, without moving its minimiser.
 
 cvxpy gives each nonlinear term variables of its own, in the user's units, and solvers' tolerances
-are absolute: residuals near 1e8 came back "optimal" far from the minimiser.
+are absolute: with residuals near 1e8, they report "optimal" far from the minimiser.
 """
 
 from typing import Any

@@ -86,4 +86,4 @@ def _best_weight(size: int, error: float, spread: float) -> float:
 @sm.hookimpl
 def setmember_backends() -> list[sm.Backend]:
     about = "baseline: optimal bounding ellipsoids, an enclosure of the set"
-    return [sm.Backend("obe", solve, "enclosure", about, libraries=("numpy",))]
+    return [sm.Backend("obe", solve, "enclosure", about, libraries=("numpy",), takes_options=False)]

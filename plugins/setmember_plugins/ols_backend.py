@@ -16,4 +16,6 @@ def solve(group: sm.Group) -> Any:
 @sm.hookimpl
 def setmember_backends() -> list[sm.Backend]:
     about = "baseline: plain least squares, which may lie outside the set"
-    return [sm.Backend("ols", solve, "unconstrained", about, libraries=("numpy",))]
+    return [
+        sm.Backend("ols", solve, "unconstrained", about, libraries=("numpy",), takes_options=False)
+    ]

@@ -18,4 +18,6 @@ def solve(group: sm.Group) -> sm.Solution:
 @sm.hookimpl
 def setmember_backends() -> list[sm.Backend]:
     about = "the online polytope, fed the samples in order"
-    return [sm.Backend("recursive", solve, description=about, libraries=("daqp",))]
+    return [
+        sm.Backend("recursive", solve, description=about, libraries=("daqp",), takes_options=False)
+    ]

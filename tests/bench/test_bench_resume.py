@@ -1,16 +1,22 @@
 """A rerun does what is missing or changed, and nothing else."""
 
 import importlib.util
+import json
 import subprocess
 import sys
 import threading
+from collections import deque
+from functools import partial
 
 import bench_plugins
+import numpy as np
+import pandas as pd
 import pytest
 from bench_plugins import install, lines
 
 import setmember as sm
 from setmember.bench import Suite, Variant, family_case, read_results, run
+from setmember.bench.fingerprint import digest
 from setmember.bench.results import ResultLog
 
 SUITE = Suite("two", [family_case("stable", n=n) for n in (50, 100)])
@@ -144,3 +150,34 @@ def test_a_whole_last_line_without_its_newline_is_kept(tmp_path):
         ("first", None),
         ("second", None),
     ]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda k: pd.DataFrame({"x": [0.5, k]}),
+        lambda k: pd.Series([f"mode {k}"]),
+        lambda k: np.array([f"mode {k}"], dtype=object),
+        lambda k: {"a", k},
+        lambda k: deque([k]),
+        range,
+        np.random.default_rng,
+    ],
+)
+def test_data_that_a_case_has_captured_count_as_its_definition(make):
+    first, again, changed = (digest(partial(print, make(k))) for k in (1, 1, 2))
+    assert first == again != changed
+
+
+FORMAT_1 = """format case backend status seconds spread repeats backend_share peak_memory violation
+distance error error_ratio width unbounded_entries inconsistent determined finished_by_core message
+phase suite family n d objective solver options tolerance timeout memory threads jobs machine
+versions finished command case_digest backend_digest theta"""
+
+
+def test_a_line_of_format_1_opens_whole(tmp_path):
+    row = dict.fromkeys(FORMAT_1.split()) | {"format": 1, "seconds": 0.5, "tolerance": 1e-8}
+    (tmp_path / "results.jsonl").write_text(json.dumps(row))
+    assert read_results(tmp_path) == [row]
+    with pytest.raises(sm.InputError, match=r"no results at tolerance 0\.001"):
+        read_results(tmp_path, 1e-3)

@@ -145,3 +145,9 @@ def test_a_built_wheel_fits_a_file_outside_the_checkout(log, tmp_path):
     assert result.returncode == 0, result.stderr
     np.testing.assert_allclose(json.loads(result.stdout)["modes"]["0"]["theta"], THETA, atol=0.05)
     assert python("-S", script, "fit", *log, "--noise", 0.01, env=environment).returncode == 3
+
+
+def test_a_conflict_that_only_the_bounds_reveal_is_named_by_its_lines(log):
+    usual = run("fit", *log, "--noise", "0.05", code=3).stderr
+    assert "lines" in usual
+    assert run("fit", *log, "--noise", "0.05", "--backend", "ols", "--json", code=3).stderr == usual

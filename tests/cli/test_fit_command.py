@@ -157,7 +157,7 @@ def test_an_exploding_run_survives_the_file_and_reports_its_rounding(tmp_path):
     path = tmp_path / "log.csv"
     run("simulate", "--modes", 1, "--steps", 600, "--out", path)
     arguments = path, "--mode", "mode", "--noise", 1
-    assert re.search(r"allowance widened W .* count less", words(run("fit", *arguments).stdout))
+    assert re.search(r"allowance widened W .* less weight", words(run("fit", *arguments).stdout))
     mode = fit_json(*arguments)["modes"]["1"]
     assert mode["rounding"]["used"]
     assert ((mode["lower"] <= A2) & (mode["upper"] >= A2)).all()

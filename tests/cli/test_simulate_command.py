@@ -64,6 +64,7 @@ def test_named_modes_with_their_own_noise(tmp_path):
         (["--noise", "auto"], "not auto"),
         (["--initial", "1,2"], "initial must have shape"),
         (["--out", "log.xlsx"], "writes CSV"),
+        (["--out", "log.pq"], "writes CSV"),
         (["--out", "absent/log.csv"], "absent/log.csv: No such file"),
     ],
 )

@@ -128,6 +128,8 @@ CASES = [
     (lambda: sm.estimate(GOOD, tolerance=nan), "tolerance"),
     (lambda: sm.estimate(GOOD, tolerance=1), "tolerance"),
     (lambda: sm.estimate(GOOD, options=3), "options"),
+    (lambda: sm.estimate(GOOD, backend="recursive", options={"a": 1}), "takes no options"),
+    (lambda: sm.estimate(GOOD, point="centroid", options={"iter_limit": 9}), "takes no options"),
     (lambda: sm.estimate(pairs(Y=X[::-1] / 3), backend="cvxpy", options={"solver": "X"}), "SCS"),
     (lambda: sm.estimate(pairs(X * 1e-200, X * 1e200, sm.Box(1e200))), "rescale"),
     (lambda: sm.noise_scale(X), "sm.Problem"),

@@ -117,3 +117,19 @@ def test_a_refused_plugin_leaves_no_trace():
     with pytest.raises(sm.InputError, match=r"'notebook'.*'daqp' is taken"):
         sm.register(plugin("daqp"))
     assert sm.available_backends() == before
+
+
+def test_a_refused_replacement_keeps_the_earlier_plugin():
+    sm.register(plugin("mine", 0.25))
+    try:
+        with pytest.raises(sm.InputError, match="taken"):
+            sm.register(plugin("daqp"))
+        assert sm.estimate(PROBLEM, backend="mine")[0].theta.item() == 0.25
+    finally:
+        sm.unregister("notebook")
+
+
+def test_an_installed_plugin_can_be_removed_before_any_use():
+    names = in_fresh_process("sm.unregister('obe'); print(json.dumps([*sm.available_backends()]))")
+    assert "daqp" in names
+    assert "obe" not in names

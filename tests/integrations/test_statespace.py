@@ -106,3 +106,9 @@ def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "control", None)
     with pytest.raises(ImportError, match=r"setmember\[control\]"):
         fitted(random(40, 2)).to_statespace(1)
+
+
+def test_the_noise_inputs_of_named_pairs_do_not_take_the_states_names():
+    states = pd.DataFrame(random(40, 2), columns=["a", "b"])
+    problem = sm.Problem.from_pairs(states, 0.5 * states, sm.Box(1))
+    assert sm.estimate(problem)[0].to_statespace(1).input_labels == ["w_a", "w_b"]

@@ -64,6 +64,7 @@ class Backend:
     solve_qp: Callable[[QP], Any] | None = None
     solve_loss: Callable[[QP, Callable[[Any], Any]], Any] | None = None
     """As `solve_qp`, minimising the given function of x in place of P and q."""
+    takes_options: bool = True
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():

@@ -34,16 +34,19 @@ class Registry:
         """Add a module or object with hooks, in place of an earlier one of the same name."""
         name = name or self._manager.get_name(plugin) or self._manager.get_canonical_name(plugin)
         with self._lock:
-            self._discover()
+            earlier = self.plugins().get(name)
             self.unregister(name)
             try:
                 self._add(plugin, name)
             except Exception as error:
+                if earlier:
+                    self._add(earlier.module, name)
                 raise InputError(f"Plugin {name!r} cannot be registered: {error}") from error
 
     def unregister(self, plugin: Any) -> None:
         """Remove a plugin, given as itself or by name."""
         with self._lock:
+            self._discover()
             name = plugin if isinstance(plugin, str) else self._manager.get_name(plugin) or ""
             if self._manager.has_plugin(name):
                 self._manager.unregister(name=name)

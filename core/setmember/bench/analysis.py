@@ -14,6 +14,8 @@ from setmember.bench.results import Row
 SHIFT = 1e-3
 """Seconds added to every time in the geometric mean, so that the tiniest cases do not rule it."""
 AGREEMENT = 1e-5
+EXCUSED = ("case", "check", "cluster")
+"""The phases whose faults are not the backend's."""
 _FLOORS = {"seconds": 0.0, "peak_memory": 1e6}
 _FITTED_SIZES = 3
 
@@ -47,8 +49,7 @@ def by_machine(rows: Iterable[Row]) -> dict[str, list[Row]]:
 
 def counted(rows: Iterable[Row]) -> list[Row]:
     """The trials that a backend answers for."""
-    excused = ("case", "check", "cluster")
-    return [row for row in rows if row["status"] != "unsupported" and row["phase"] not in excused]
+    return [row for row in rows if row["status"] != "unsupported" and row["phase"] not in EXCUSED]
 
 
 def solved(rows: Iterable[Row]) -> list[Row]:

@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentF
 
 from setmember.bench.analysis import Sweep, profiles
 from setmember.bench.results import Row
-from setmember.estimation.cautions import printable
+from setmember.model.text import printable
 
 Styles = Mapping[str, Mapping[str, Any]]
 STYLE: Any = {

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from setmember.arrays import Array
+from setmember.arrays import Array, spectral_radii
 from setmember.bench.cases import Case, Instance
 from setmember.model import checks, paper
 from setmember.model.box import Box
@@ -53,7 +53,7 @@ class _Recipe:
 
     def stable_matrix(self) -> Array:
         A = self.system.standard_normal((self.d, self.d))
-        scaled: Array = 0.9 * A / np.abs(np.linalg.eigvals(A)).max()
+        scaled: Array = 0.9 * A / spectral_radii(A)
         return scaled
 
     def rotation(self) -> Array:

@@ -5,7 +5,7 @@ import hashlib
 import marshal
 import sys
 import sysconfig
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from functools import partial
 from pathlib import Path
 from types import FunctionType, MethodType, ModuleType
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 _CORE = Path(__file__).resolve().parents[1]
-_NOT_IN_A_SOLVE = {"bandit", "bench", "cli", "files", "plots"}
+_NOT_IN_A_SOLVE = {"bandits", "bench", "cli", "files", "paper", "plots", "sklearn.py", "testing"}
 _LIBRARIES = tuple(
     Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "purelib", "platlib")
 )
@@ -40,8 +40,8 @@ def _pieces(value: Any, seen: dict[Any, Any]) -> Iterator[bytes]:
         yield value
     elif value is None or isinstance(value, str | int | float | np.generic | Path):
         yield repr(value).encode()
-    elif isinstance(value, np.ndarray):
-        yield repr(value.shape).encode() + value.tobytes()
+    elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        yield repr((value.shape, value.dtype)).encode() + value.tobytes()
     elif id(value) not in seen:
         seen[id(value)] = value
         yield type(value).__name__.encode()
@@ -54,6 +54,8 @@ def _parts(value: Any, seen: dict[Any, Any]) -> list[Any]:
         return list(value.items())
     if isinstance(value, list | tuple):
         return list(value)
+    if isinstance(value, Set):
+        return sorted(map(digest, value))
     if isinstance(value, partial):
         return [value.func, value.args, value.keywords]
     if isinstance(value, MethodType):
@@ -72,9 +74,21 @@ def _parts(value: Any, seen: dict[Any, Any]) -> list[Any]:
         return [*captured, marshal.dumps(code, 2), *named]
     if isinstance(value, type):
         return [value.__qualname__]
+    if type(value).__module__.startswith("setmember."):
+        return [getattr(value, "__dict__", None)]
     methods = [member for member in vars(type(value)).values() if isinstance(member, FunctionType)]
-    own = not type(value).__module__.startswith("setmember.")
-    return [getattr(value, "__dict__", None), *(methods if own else ())]
+    return [_state(value), *methods]
+
+
+def _state(value: Any) -> Any:
+    """What pickle would keep, since a table's or a generator's data are not in its `__dict__`."""
+    try:
+        reduced = value.__reduce_ex__(4)
+    except TypeError:
+        return getattr(value, "__dict__", None)
+    if isinstance(reduced, str):
+        return reduced
+    return [reduced[1:3], *(list(items or ()) for items in reduced[3:5])]
 
 
 def _sources(path: Path, seen: dict[Any, Any]) -> Iterator[bytes]:

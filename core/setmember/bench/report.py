@@ -49,6 +49,7 @@ def _contents(rows: list[Row]) -> dict[str, Any]:
         "jobs": max(distinct("jobs")),
         "finished": max(distinct("finished")),
         "shift": analysis.SHIFT,
+        "excused": analysis.EXCUSED,
         "closeness": analysis.AGREEMENT,
         "backends": backends,
         "cases": list(dict.fromkeys(row["case"] for row in rows)),

@@ -30,7 +30,8 @@ FIELDS = (
     *("objective", "solver", "options", "tolerance", "timeout", "memory", "threads", "jobs"),
     *("machine", "versions", "finished", "command", "case_digest", "backend_digest", "theta"),
 )
-"""Every line has all of these; one that does not apply is null."""
+"""Every line has all of these; one that does not apply is null. Stored files must stay readable, so
+a new field needs a new format, and a step in `_parse` that brings older lines up to it."""
 
 
 def read_results(folder: str | Path, tolerance: float | None = None) -> list[Row]:
@@ -48,6 +49,8 @@ def read_results(folder: str | Path, tolerance: float | None = None) -> list[Row
         raise InputError(f"{path} has no results yet.")
     tolerance = tolerance or rows[-1]["tolerance"]
     rows = [row for row in rows if row["tolerance"] == tolerance]
+    if not rows:
+        raise InputError(f"{path} has no results at tolerance {tolerance:g}.")
     definitions = {row["case"]: row["case_digest"] for row in rows}
     newest = {(row["case"], row["backend"]): row for row in rows}
     return [row for row in newest.values() if row["case_digest"] == definitions[row["case"]]]

@@ -17,9 +17,9 @@ from setmember.bench.results import ResultLog, Row
 from setmember.bench.suites import find_suite
 from setmember.bench.trial import Settings
 from setmember.engine.prepare import TOLERANCE
-from setmember.estimation.cautions import printable
 from setmember.model.checks import positive_number, whole_number
 from setmember.model.errors import InputError
+from setmember.model.text import printable
 
 _REFRESH_SECONDS = 1.0
 _LEAST_MEMORY = 50_000_000

@@ -10,7 +10,7 @@ from typing import Any
 from setmember.bench.analysis import by_machine, over, ranking
 from setmember.bench.results import FIELDS, STATUSES, Row
 from setmember.bench.text import duration, figure, megabytes, share
-from setmember.estimation.cautions import printable
+from setmember.model.text import printable
 
 _IN_THE_TERMINAL = ("backend", "objective", "solved", "time", "× best", "width", "other outcomes")
 

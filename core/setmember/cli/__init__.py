@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
-from setmember.estimation.cautions import printable
 from setmember.model.errors import BackendError, InconsistentData, SetMemberError
+from setmember.model.text import printable
 
 # A command's module is imported only to run it, which keeps `setmember --help` quick.
 _COMMANDS = {

@@ -8,13 +8,12 @@ from setmember.arrays import Array, nonzero_or_one
 from setmember.cli import places, wording
 from setmember.cli.cautions import data_cautions, mode_cautions, refutations
 from setmember.cli.findings import Findings, ModeFindings
-from setmember.cli.wording import listed, paragraph
-from setmember.estimation.cautions import counted
+from setmember.cli.wording import paragraph
 from setmember.estimation.results import ModeEstimate
 from setmember.files import Recordings
 from setmember.model.box import Box
-from setmember.model.errors import rounded_up
 from setmember.model.layout import Layout
+from setmember.model.text import counted, listed, rounded_up
 
 _INTERVALS = {
     "given-noise": "Intervals, guaranteed if the model has this form and the noise stays in W:",

@@ -7,6 +7,7 @@ import click
 
 from setmember.backends.registry import registry
 from setmember.model.errors import BackendError
+from setmember.model.text import printable
 
 
 @click.command()
@@ -28,8 +29,12 @@ def _list() -> None:
     for name, objective, description, libraries in rows:
         about = f"{description} ({libraries})".lstrip() if libraries else description
         click.echo(f"{name:{names}}  {objective:{objectives}}  {about}".rstrip())
+    name_broken_plugins()
+
+
+def name_broken_plugins() -> None:
     for plugin, reason in registry.failures().items():
-        click.echo(f"Plugin {plugin!r} failed to load: {reason}", err=True)
+        click.echo(printable(f"Plugin {plugin!r} failed to load: {reason}"), err=True)
 
 
 def _with_version(library: str) -> str:

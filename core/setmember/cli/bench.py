@@ -56,10 +56,9 @@ def bench(
 ) -> None:
     """Compare backends on a suite of problems, and write a report."""
     from setmember.bench import Variant, run
-    from setmember.estimation.cautions import printable
+    from setmember.cli.backends import name_broken_plugins
 
-    for plugin, why in registry.failures().items():
-        click.echo(printable(f"Plugin {plugin!r} did not load: {why}"), err=True)
+    name_broken_plugins()
     labelled = [Variant(label, name, _options(label, text)) for label, name, text in variants]
     names = None if backends is None else _names(backends, [variant.label for variant in labelled])
     run(suite, out, backends=names, variants=labelled, progress=True, **settings)

@@ -6,9 +6,9 @@ import numpy as np
 
 from setmember.cli import places
 from setmember.cli.findings import Findings, ModeFindings
-from setmember.cli.wording import listed
-from setmember.estimation.cautions import cautions, counted, refuted
+from setmember.estimation.cautions import cautions, refuted
 from setmember.files import Recordings
+from setmember.model.text import counted, listed
 
 _HELD = 0.8
 """A column that stays as it is on this share of the steps behaves like an input."""

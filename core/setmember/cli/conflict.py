@@ -3,13 +3,13 @@
 import numpy as np
 
 from setmember.cli.places import steps
-from setmember.cli.wording import listed
 from setmember.engine.prepare import TOLERANCE, prepare
 from setmember.engine.smallest_scale import smallest_scale
 from setmember.files import Recordings
 from setmember.model.box import Box
-from setmember.model.errors import InconsistentData, rounded_up
+from setmember.model.errors import InconsistentData
 from setmember.model.problem import Problem
+from setmember.model.text import listed, rounded_up
 
 
 def explain_conflict(conflict: InconsistentData, problem: Problem, data: Recordings) -> str:

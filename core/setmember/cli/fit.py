@@ -13,11 +13,11 @@ from setmember.cli.account import account, warning_lines
 from setmember.cli.conflict import explain_conflict
 from setmember.cli.document import document
 from setmember.cli.findings import examine, hold_out
-from setmember.estimation.cautions import printable
 from setmember.estimation.core_points import POINTS
 from setmember.estimation.estimate import estimate
 from setmember.files import read_noise, read_problem
 from setmember.model.errors import InconsistentData, InputError, RefutedModelWarning
+from setmember.model.text import printable
 
 _PICTURES = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg")
 
@@ -94,12 +94,12 @@ def fit(
     with warnings.catch_warnings(action="ignore", category=RefutedModelWarning):
         try:
             result = estimate(problem, backend=backend, point=point)
+            quick = all(mode.region.unknowns(0) <= _QUICK_BOUNDS for mode in result.values())
+            findings = examine(
+                result, data, fresh, bounds=bounds or (as_json and quick), stability=bounds
+            )
         except InconsistentData as conflict:
             raise Failure(explain_conflict(conflict, problem, data), INCONSISTENT) from None
-        quick = all(mode.region.unknowns(0) <= _QUICK_BOUNDS for mode in result.values())
-        findings = examine(
-            result, data, fresh, bounds=bounds or (as_json and quick), stability=bounds
-        )
         if as_json:
             for line in warning_lines(findings):
                 click.echo(printable(line), err=True)

@@ -3,8 +3,8 @@
 import shlex
 from collections.abc import Iterable
 
-from setmember.cli.wording import listed
 from setmember.files import Recordings
+from setmember.model.text import listed
 
 _MOST_PLACES = 24
 

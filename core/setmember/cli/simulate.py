@@ -9,13 +9,12 @@ import click
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.cli.wording import listed
-from setmember.estimation.cautions import counted
 from setmember.files.descriptions import by_label, read_json, read_noise
+from setmember.files.formats import BINARY_SUFFIXES
 from setmember.model import paper, simulation
-from setmember.model.checks import finite_array
 from setmember.model.errors import InputError, Label
 from setmember.model.noise import Auto
+from setmember.model.text import counted, listed
 
 # The stable mode holds long enough to undo the growth of the three unstable ones.
 _PAPER_SEQUENCE = "0:25,1:5,0:25,2:5,0:25,3:5"
@@ -60,7 +59,7 @@ def simulate(
 
     A matrix with more columns than rows is [A B], and its inputs are uniform on [-1, 1].
     """
-    if Path(out).suffix.lower() in (".xlsx", ".mat", ".npy", ".npz", ".parquet"):
+    if Path(out).suffix.lower() in BINARY_SUFFIXES:
         raise InputError(f"simulate writes CSV, so {out} would be misnamed; end it in .csv.")
     W = read_noise(noise)
     if isinstance(W, Auto):
@@ -99,13 +98,9 @@ def _thetas(text: str) -> dict[Label, Array]:
     if not text.lower().endswith(".json"):
         return {0: _typed(text, "--matrices")}
     described = read_json(text)
-    if isinstance(described, dict):
-        entries = by_label(described)
-    else:
-        stack = finite_array(described, text)
-        entries = dict(enumerate(stack if stack.ndim > 2 else [stack]))
-    thetas = {label: np.atleast_2d(finite_array(theta, text)) for label, theta in entries.items()}
-    if not thetas or any(theta.ndim > 2 or not theta.size for theta in thetas.values()):
+    entries = by_label(described) if isinstance(described, dict) else described
+    thetas = simulation.matrices_by_mode(entries, text)
+    if any(theta.ndim > 2 or not theta.size for theta in thetas.values()):
         raise InputError(
             f"{text} must hold a matrix, a list of them, or a map from labels to them."
         )

@@ -22,11 +22,6 @@ def paragraph(text: str, indent: int = 0) -> list[str]:
     )
 
 
-def listed(items: Sequence[str], most: int = 12) -> str:
-    more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(items[:most]) + more
-
-
 def interval(lower: float, value: float, upper: float) -> tuple[str, str, str]:
     """Rounded outward, with digits enough to show the width."""
     digits, size = 5, max(abs(lower), abs(upper))

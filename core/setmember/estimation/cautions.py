@@ -3,21 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from setmember.model.errors import rounded_up
+from setmember.model.text import counted, rounded_up
 
 if TYPE_CHECKING:
     from setmember.estimation.results import ModeEstimate
-
-
-def printable(line: str) -> str:
-    """With control characters escaped, so that a name in a file cannot steer the terminal."""
-    if line.isprintable():
-        return line
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def refuted(refutation: str) -> str:
@@ -45,7 +34,7 @@ def cautions(
             f"residual leaves W by {mode.violation:.3g} of its width."
         )
     if mode.allowance_used or mode.down_weighted:
-        less = f", and {counted(mode.down_weighted, 'sample')} count less in the loss"
+        less = f", and the loss gives less weight to {counted(mode.down_weighted, 'sample')}"
         yield (
             "The data's own rounding matters beside W: a rounding allowance widened W by up to "
             f"{mode.allowance:.2g} times its width{less * bool(mode.down_weighted)}."

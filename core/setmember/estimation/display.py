@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import pandas as pd
 
-from setmember.estimation.cautions import cautions, counted, printable, refuted
+from setmember.estimation.cautions import cautions, refuted
+from setmember.model.text import counted, printable
 
 if TYPE_CHECKING:
     from setmember.estimation.results import Estimate, ModeEstimate

@@ -50,12 +50,15 @@ def estimate(
     require_problem(problem)
     tolerance = positive_number(tolerance, "tolerance", below=1)
     method = registry.backend(backend)
-    if options is not None and not isinstance(options, Mapping):
-        raise InputError(f"options must be a dict of the backend's settings, not {options!r}.")
-    if not isinstance(presolve, bool | np.bool_):
-        raise InputError(f"presolve must be True or False, not {presolve!r}.")
     if point != "least-squares" or loss is not None:
         _check_choice(method, point, presolve, loss)
+    if options is not None and not isinstance(options, Mapping):
+        raise InputError(f"options must be a dict of the backend's settings, not {options!r}.")
+    if options and (point in CORE_POINTS or not method.takes_options):
+        subject = f"The {point} point" if point in CORE_POINTS else f"Backend {method.name!r}"
+        raise InputError(f"{subject} takes no options, but got {dict(options)}.")
+    if not isinstance(presolve, bool | np.bool_):
+        raise InputError(f"presolve must be True or False, not {presolve!r}.")
     modes, conflicts = {}, []
     for label, data in problem.by_mode().items():
         solver = Solver(method, tolerance, dict(options or ()), {})

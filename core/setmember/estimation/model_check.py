@@ -10,6 +10,7 @@ from setmember.engine.region import ALL, Region
 from setmember.estimation.noise_bound import estimate_bound, informative, samples_needed
 from setmember.model.layout import Layout
 from setmember.model.noise import Auto
+from setmember.model.text import listed
 
 FALSE_ALARM_RATE = 0.01
 """Shared among all the correlation tests of a mode."""
@@ -157,5 +158,4 @@ def _orthonormal(columns: Array) -> Array:
 
 
 def _names(layout: Layout, flags: Array) -> str:
-    names = [layout.row_labels[j] for j in np.flatnonzero(flags)]
-    return ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")
+    return listed([layout.row_labels[j] for j in np.flatnonzero(flags)], 6)

@@ -148,7 +148,7 @@ class ModeEstimate(_Shown):
 
     def to_frame(self, *, bounds: bool = False) -> "pd.DataFrame":
         """Θ with its labels; with `bounds`, a row per entry: lower, estimate and upper."""
-        from setmember.estimation.frames import mode_frame
+        from setmember.estimation.dataframes import mode_frame
 
         return mode_frame(self, bounds)
 
@@ -185,7 +185,7 @@ class Estimate(_Shown, Mapping[Label, ModeEstimate]):
 
     def to_frame(self, *, bounds: bool = False) -> "pd.DataFrame":
         """The modes' frames stacked, with the mode as the first level of the index."""
-        from setmember.estimation.frames import fit_frame
+        from setmember.estimation.dataframes import fit_frame
 
         return fit_frame(self, bounds)
 

@@ -7,23 +7,27 @@ from setmember.files.table import Table
 from setmember.files.text import read_text
 from setmember.model.errors import InputError
 
+_WORKBOOKS = (".xlsx", ".xlsm")
+_ARRAY_READERS = {
+    ".mat": stored_arrays.read_matlab,
+    ".npy": stored_arrays.read_numpy,
+    ".npz": stored_arrays.read_numpy,
+    ".parquet": stored_arrays.read_parquet,
+    ".pq": stored_arrays.read_parquet,
+}
+BINARY_SUFFIXES = (*_WORKBOOKS, *_ARRAY_READERS)
+
 
 def read_table(path: str, *, decimal: str | None, sheet: str | None, progress: bool) -> Table:
     suffix = Path(path).suffix.lower()
     try:
-        match suffix:
-            case ".xlsx" | ".xlsm":
-                from setmember.files.workbook import read_workbook
+        if suffix in _WORKBOOKS:
+            from setmember.files.workbook import read_workbook
 
-                return read_workbook(path, sheet, progress)
-            case ".mat":
-                return stored_arrays.read_matlab(path)
-            case ".npy" | ".npz":
-                return stored_arrays.read_numpy(path)
-            case ".parquet" | ".pq":
-                return stored_arrays.read_parquet(path)
-            case _:
-                return read_text(path, decimal, progress)
+            return read_workbook(path, sheet, progress)
+        if suffix in _ARRAY_READERS:
+            return _ARRAY_READERS[suffix](path)
+        return read_text(path, decimal, progress)
     except (InputError, MemoryError):
         raise
     except Exception as error:

@@ -25,8 +25,6 @@ class Row(NamedTuple):
 class Outline(NamedTuple):
     names: list[str]
     first_line: int
-    usual: int
-    """How many cells most rows have."""
     numeric: list[int]
     mark: str | None
 
@@ -79,7 +77,7 @@ def outline(head: list[Row], path: str, delimiter: str | None = None) -> Outline
         first = next((row for row in below if count(row)[0] >= max(count(row)[1], 1)), first)
     cells = [cell for row in body if row.line >= first.line for cell in row.cells[:50]]
     mark = proven_mark(cells)
-    return Outline(names + [""] * (usual - len(names)), first.line, usual, numeric, mark)
+    return Outline(names + [""] * (usual - len(names)), first.line, numeric, mark)
 
 
 def _mostly_numbers(cells: Iterable[str]) -> bool:

@@ -25,7 +25,6 @@ class Roles(NamedTuple):
     mode: list[int]
     time: list[int]
     """At most one each."""
-    other_times: list[int]
 
 
 def assign_roles(table: Table, states: Choice, inputs: Choice, mode: Choice, time: Choice) -> Roles:
@@ -53,7 +52,7 @@ def assign_roles(table: Table, states: Choice, inputs: Choice, mode: Choice, tim
     if times and not chosen["time"] and not untimed:
         # A named time shows gaps that a mere count of the rows does not.
         chosen["time"] = [min(times, key=lambda column: _counts_rows(table, column))]
-    return Roles(**chosen, other_times=[k for k in times if k not in chosen["time"]])
+    return Roles(**chosen)
 
 
 def same_roles(first: Table, roles: Roles, table: Table) -> Roles:
@@ -84,7 +83,7 @@ def same_roles(first: Table, roles: Roles, table: Table) -> Roles:
 
 def describe(table: Table, roles: Roles) -> list[str]:
     """The role of each column: "state", "input", "mode", "time" or "unused"."""
-    words = ("state", "input", "mode", "time", "unused")
+    words = ("state", "input", "mode", "time")
     given = {k: word for word, columns in zip(words, roles, strict=True) for k in columns}
     return [given.get(column, "unused") for column in range(len(table.columns))]
 

@@ -1,8 +1,9 @@
 """Every error that setmember raises on purpose."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
+
+from setmember.model.text import rounded_up
 
 Label = int | str
 """The name of a mode."""
@@ -77,11 +78,3 @@ class Unsupported(BackendError):
 
 class RefutedModelWarning(UserWarning):
     """The set was queried although the data contradict the model behind it."""
-
-
-def rounded_up(value: float) -> str:
-    """Five significant digits, never below `value`, so that a quoted bound really fits."""
-    if not 0 < value < math.inf:
-        return f"{value:g}"
-    unit = 10.0 ** (math.floor(math.log10(value)) - 4)
-    return f"{math.ceil(value / unit - 1e-7) * unit:.5g}"

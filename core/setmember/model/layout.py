@@ -38,7 +38,7 @@ class Layout(NamedTuple):
 
     @property
     def input_labels(self) -> list[str]:
-        return _named(self.input_names, "u", self.inputs)
+        return _named(self.input_names, "u", self.inputs) if self.inputs else []
 
     @property
     def column_labels(self) -> list[str]:

@@ -28,7 +28,7 @@ def simulate(
     at `initial`, which defaults to zero.
     """
     steps = checks.whole_number(steps, "steps", 1)
-    thetas = _matrices_by_mode(matrices)
+    thetas = matrices_by_mode(matrices, "matrices")
     if modes is None and len(thetas) > 1:
         raise InputError("With several matrices, modes must say which one acts at each step.")
     lengths = (steps, steps + 1)
@@ -69,13 +69,12 @@ def simulate(
     return states
 
 
-def _matrices_by_mode(matrices: Any) -> dict[Label, Array]:
+def matrices_by_mode(matrices: Any, name: str) -> dict[Label, Array]:
     if not isinstance(matrices, Mapping):
-        stack = checks.finite_array(matrices, "matrices")
+        stack = checks.finite_array(matrices, name)
         matrices = dict(enumerate(stack if stack.ndim > 2 else [stack]))
     if not matrices:
-        raise InputError("matrices is empty.")
+        raise InputError(f"{name} is empty.")
     return {
-        label: np.atleast_2d(checks.finite_array(theta, "matrices"))
-        for label, theta in matrices.items()
+        label: np.atleast_2d(checks.finite_array(theta, name)) for label, theta in matrices.items()
     }
