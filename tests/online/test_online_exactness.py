@@ -174,3 +174,15 @@ def test_the_recursive_backend_ends_at_the_batch_answer(kind):
     mode = sm.estimate(problem, backend="recursive")[0]
     np.testing.assert_allclose(mode.theta, sm.estimate(problem)[0].theta, atol=1e-7)
     assert mode.info["stored"] < 2500
+
+
+@every_kind
+@pytest.mark.parametrize("lever", [1, 300])
+def test_the_loss_outlives_samples_that_the_prior_makes_needless(kind, lever):
+    X, Y, noise, theta = random_pairs(kind, 2500, regressors=2)
+    Y[500] += (lever - 1) * theta @ X[500]
+    X[500] *= lever
+    noise, prior = noise.scaled(10), sm.Prior(theta - 0.1, theta + 0.2)
+    online = feed(estimator(X, Y, noise, prior=prior), X, Y)
+    assert online.stored < 1000
+    assert_equals_batch(online, X, Y, noise, prior)

@@ -22,7 +22,7 @@ from setmember.model.pairs import finite_pairs, require_size, surely_finite
 from setmember.model.prior import optional_prior
 from setmember.model.problem import ModeData
 from setmember.online.factor import LossFactor
-from setmember.online.pruning import FEW_UNKNOWNS, prune
+from setmember.online.pruning import FEW_UNKNOWNS, prune, spanning
 from setmember.online.sieve import Sieve
 from setmember.online.store import Store
 from setmember.sets.feasible_set import FeasibleSet
@@ -208,6 +208,9 @@ class OnlineEstimator:
             # Keeping every sample is always right, and the next attempt has other data.
             kept = np.arange(self.stored)
         else:
+            if self.prior is not None:
+                # A prior can make every sample needless, but the loss acts only where samples see.
+                kept = np.union1d(kept, spanning(region))
             if self._factor and not region.data.huge:
                 self._sieve = Sieve.around(region, boxes)
             if self._factor and not any(frame.null.size for frame in region.frames):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from setmember.arrays import Array
+from setmember.arrays import Array, norms
 from setmember.engine.prepare import prepare
 from setmember.engine.region import ALL, Region
 from setmember.model.box import Box
@@ -44,6 +44,19 @@ def prune(region: Region, member: Array, enough: int) -> tuple[Array, list[tuple
         if not enough < len(kept) <= _MOST_FOR_TIES:
             break
     return kept, boxes
+
+
+def spanning(region: Region) -> Array:
+    """Samples that see every direction that any sample sees, by Gram-Schmidt with pivoting."""
+    chosen = []
+    for basis in {id(frame.basis): frame.basis for frame in region.frames}.values():
+        rest = basis.T @ region.X
+        for _ in range(len(rest)):
+            lengths = norms(rest, axis=0)
+            chosen.append(best := lengths.argmax())
+            unit = rest[:, best] / lengths[best]
+            rest -= np.outer(unit, unit @ rest)
+    return np.array(chosen, dtype=int)
 
 
 def _on_hull(region: Region, member: Array, samples: Array, enough: int) -> Array:

@@ -10,6 +10,7 @@ from setmember.model.box import Box
 from setmember.model.ellipsoid import Ellipsoid
 from setmember.model.paper import A2
 from setmember.model.polytope import Polytope
+from setmember.model.prior import Prior
 from setmember.model.problem import Problem
 from setmember.model.simulation import simulate
 from setmember.testing.planted import Planted, plant
@@ -39,6 +40,12 @@ def _in_units(x_unit: float, y_unit: float) -> Planted:
 def _literal(X: Any, Y: Any, bound: float, theta: Any) -> Planted:
     table = np.reshape(X, (len(X), -1)).astype(float)
     return Planted(table, np.reshape(Y, (-1, 1)), Box([bound]), np.array(theta, float, ndmin=2))
+
+
+def _within_prior() -> Planted:
+    X, Y, noise, _, _ = plant(Box([1]), 3000, 2)
+    theta = np.linalg.lstsq(X, Y)[0].T
+    return Planted(X, Y, noise.scaled(100), theta, Prior(theta - 0.1, theta + 0.2))
 
 
 def _doubling() -> Planted:
@@ -84,6 +91,7 @@ CASES = (
     Case("many-samples", "with 3,000 samples", lambda: plant(Box([1, 2]), 3000, 4)),
     Case("many-regressors", "with 20 regressors", lambda: plant(Box([1]), 200, 20)),
     Case("loose-bound", "when no constraint binds", lambda: _literal([1, 2], [1, 3], 1e6, 1.4)),
+    Case("loose-prior", "when the prior alone bounds the set", _within_prior),
     Case("small-units", "when all data are near 1e-9", lambda: _in_units(1e-9, 1e-9)),
     Case("large-units", "when all data are near 1e9", lambda: _in_units(1e9, 1e9)),
     Case(
