@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 import setmember as sm
 from reference import (
     LEAST_SQUARES,
+    MEMBERS,
     fitted,
     in_units,
     literal_estimate,
@@ -115,3 +116,15 @@ def test_a_backend_that_cannot_honour_a_prior_says_so():
     problem = sm.Problem.from_pairs([1], [1], sm.Box(1), prior=sm.Prior(lower=0))
     with pytest.raises(sm.Unsupported, match=r"'ols'.*prior"):
         sm.estimate(problem, backend="ols")
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [{"backend": name} for name in MEMBERS]
+    + [{"point": name} for name in ("minimax", "centroid", "analytic-center")],
+    ids=str,
+)
+def test_a_single_point_in_the_corner_of_the_prior(choice):
+    X, Y = [[57, 1], [50, 1]], [57, 52]
+    problem = sm.Problem.from_pairs(X, Y, sm.Box(1), prior=sm.Prior(lower=0, upper=1))
+    assert_allclose(sm.estimate(problem, **choice)[0].theta, [[1, 1]], atol=1e-6)

@@ -38,6 +38,7 @@ class Pass(NamedTuple):
 class Region(ABC):
     _last_pass: Pass | None = None
     """The working set's last check, which verification of the very same Θ need not repeat."""
+    _allows_inset = True
 
     def __init__(
         self,
@@ -193,8 +194,16 @@ class Region(ABC):
         lower, upper = lower / lengths, upper / lengths
         # Free directions are the core's own business, and need less room for a solver's error.
         seen = norms(G * ~self.free(part)) / lengths / self.typical_length
-        inward = np.minimum(inset * np.maximum(seen, 0.03), (upper - lower) / 4)
+        inward = np.minimum(
+            inset * self._allows_inset * np.maximum(seen, 0.03), (upper - lower) / 4
+        )
         return fixed_rows(G / lengths[:, None], lower + inward, upper - inward).take(used)
+
+    def without_inset(self) -> Self:
+        """For a thin set that lies along a limit of the prior, where any inset leaves nothing."""
+        region = copy.copy(self)
+        region._allows_inset = False
+        return region
 
     def radius_rows(self, part: int) -> Rows:
         """A box that holds every member with room to spare, and keeps partial problems bounded."""

@@ -11,7 +11,7 @@ from setmember.model.errors import BackendError, InconsistentData, Label
 def require_consistent(region: Region, label: Label, inset: float = 0.0) -> SmallestScale:
     """Raises InconsistentData if that can be proved; a set that is only thin passes.
 
-    The point returned keeps `inset` inside the prior.
+    The point returned keeps `inset` inside the prior, if the set has room for that.
     """
     smallest = smallest_nearby(region)
     scales = smallest.scales
@@ -21,7 +21,11 @@ def require_consistent(region: Region, label: Label, inset: float = 0.0) -> Smal
             raise InconsistentData(label, samples, fitting_scale(region, smallest))
     if max(scales) > 1 + 1e3 * region.negligible:
         raise BackendError(FAILED)
-    return smallest_nearby(region, inset) if inset and region.prior else smallest
+    if inset and region.prior:
+        within = smallest_nearby(region, inset)
+        if max(within.scales) <= max(reachable_scales(smallest)):
+            return within
+    return smallest
 
 
 def reachable_scales(smallest: SmallestScale) -> list[float]:

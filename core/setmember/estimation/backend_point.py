@@ -42,10 +42,19 @@ def backend_point(
         failure = error
     scales = reachable_scales(require_consistent(region, label))
     differs = max(scales) > 1 or (not widened and region.effective(region.allowance_rate))
-    if not (minimises and differs):
-        raise failure
-    theta = verified(region, minimise(region, solver, widened=True, scales=scales), source)
-    return Solution(theta, info=solver.info)
+    retries = [region] if minimises and differs else []
+    if prepared and region.prior is not None:
+        retries.append(region.without_inset())
+    for eased in retries:
+        try:
+            if minimises:
+                theta = minimise(eased, solver, widened=True, scales=scales)
+            else:
+                theta = feasible_point(eased, solver)
+            return Solution(verified(eased, theta, source), info=solver.info)
+        except BackendError as error:
+            failure = error
+    raise failure
 
 
 def _whole_group(region: Region, solver: Solver) -> Solution:

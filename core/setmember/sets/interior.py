@@ -45,7 +45,7 @@ class Solid(NamedTuple):
             cones, rows = region.cones(samples, True), rows.take(~tangent)
             cone_limits = np.maximum(1.0, cones.at(inside)[1] + region.negligible)
         rows = rows.one_sided()
-        room = region.negligible * np.where(rows.fixed, 0.01, 1.0)
+        room = region.negligible * np.where(rows.fixed, 3e-4, 1.0)
         return cls(rows.G, np.maximum(rows.upper, rows.G @ inside + room), cones, cone_limits)
 
     def near(self, middle: Array, reach: Array) -> "Solid":
