@@ -74,7 +74,7 @@ def test_predictions_on_a_set_of_many_faces_do_not_trust_its_list_of_vertices(
     def listed(*rows):
         found = some_vertices(*rows)
         calls.append(found)
-        return {
+        return found and {
             "true": found,
             "shuffled": found._replace(active=found.active[::-1]),
             "partial": Vertices(*(field[::3] for field in found)),
@@ -83,12 +83,12 @@ def test_predictions_on_a_set_of_many_faces_do_not_trust_its_list_of_vertices(
 
     monkeypatch.setattr("setmember.sets.search.some_vertices", listed)
     rng = np.random.default_rng(regressors)
-    X, fresh = rng.normal(size=(2, 600, regressors))
+    X, fresh = rng.normal(size=(2, 250, regressors))
     X /= np.linalg.norm(X, axis=1, keepdims=True)
-    Y, loose = X.sum(axis=1, keepdims=True) + rng.uniform(-0.01, 0.01, (600, 1)), sm.Box([1.0])
+    Y, loose = X.sum(axis=1, keepdims=True) + rng.uniform(-0.01, 0.01, (250, 1)), sm.Box([1.0])
     lower, upper = feasible_set(X, Y, loose).predict(fresh)
     values = fresh @ literal_vertices(*inequalities(X, Y, loose)).T
-    assert calls
+    assert any(calls)
     assert_same_limits((lower[:, 0], upper[:, 0]), (values.min(1) - 1, values.max(1) + 1), 1e-8)
 
 
@@ -293,3 +293,11 @@ def test_bad_arguments_are_named(query, argument, named):
 def test_coupled_rows_have_no_sets_of_their_own(kind):
     with pytest.raises(sm.InputError, match=r"use support\(\)"):
         feasible_set(*random_pairs(kind)[:3]).row(0)
+
+
+def test_periodic_regressors_are_spared_their_countless_vertices():
+    t = 0.37 * np.arange(600)
+    X = np.column_stack([np.sin(t), np.cos(t), np.sin(2 * t), np.cos(2 * t), np.ones(600)])
+    assert some_vertices(X, -np.ones(600), np.ones(600), np.zeros(5), 30_000) is None
+    Y = X.sum(axis=1, keepdims=True)
+    assert_same_limits(feasible_set(X, Y, sm.Box(1)).predict(X), (Y - 2, Y + 2), 1e-8)

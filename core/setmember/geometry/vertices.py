@@ -7,6 +7,7 @@ import numpy as np
 from setmember.arrays import Array, norms
 
 _FLAT = 1e-9
+_FIRST_POINTS = 64
 _BLOCK_ENTRIES = 1 << 16
 
 
@@ -23,17 +24,17 @@ class Vertices(NamedTuple):
         return np.concatenate([(block @ self.points.T).argmax(axis=1) for block in blocks])
 
 
-def some_vertices(G: Array, lower: Array, upper: Array, inside: Array) -> Vertices | None:
-    """They are the faces of the polar polytope's hull. None if `inside` or the set is too thin."""
-    from scipy.spatial import ConvexHull, QhullError
-
+def some_vertices(
+    G: Array, lower: Array, upper: Array, inside: Array, most: int
+) -> Vertices | None:
+    """They are the faces of the polar polytope's hull. None if there are over `most`, or if
+    the set is too thin around `inside`."""
     limits, both = np.concatenate([upper, lower]), np.vstack([G, G])
     slack = limits - both @ inside
     if not ((slack[: len(G)] > 0).all() and (slack[len(G) :] < 0).all()):
         return None
-    try:
-        faces = ConvexHull(both / slack[:, None]).simplices
-    except QhullError:
+    faces = _hull_faces(both / slack[:, None], most)
+    if faces is None:
         return None
     volumes = np.abs(np.linalg.det(both[faces])) / norms(both)[faces].prod(axis=1)
     faces = faces[(volumes > _FLAT) & np.isfinite(limits[faces]).all(axis=1)]
@@ -42,6 +43,28 @@ def some_vertices(G: Array, lower: Array, upper: Array, inside: Array) -> Vertic
     values = (block @ G.T for block in _blocks(points, len(G)))
     fit = np.concatenate([((v <= upper + 1e-11) & (v >= lower - 1e-11)).all(1) for v in values])
     return Vertices(points[fit], faces[fit] % len(G), inverses[fit]) if fit.any() else None
+
+
+def _hull_faces(points: Array, most: int) -> Array | None:
+    """Points on a curve, as periodic data give, have a face for every pair, and qhull cannot be
+    stopped once it has started. So it gets twice as many at a time, while the faces stay few."""
+    from scipy.spatial import ConvexHull, QhullError
+
+    order = np.random.default_rng(0).permutation(np.flatnonzero(points.any(axis=1)))
+    halvings = max(len(order) // _FIRST_POINTS, 1).bit_length() - 1
+    outer = order[:0]
+    for more in np.split(order, [len(order) >> k for k in range(halvings, 0, -1)]):
+        chosen = np.append(outer, more)
+        try:
+            # Joggling spares it the merging of faces that tie, which can take minutes.
+            hull = ConvexHull(points[chosen], qhull_options="QJ")
+        except (QhullError, ValueError):
+            return None
+        if len(hull.simplices) > most:
+            return None
+        outer = chosen[hull.vertices]
+    faces: Array = chosen[hull.simplices]
+    return faces
 
 
 def _blocks(rows: Array, width: int) -> list[Array]:

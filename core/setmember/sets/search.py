@@ -17,6 +17,7 @@ _REUSE_COST = 1 / 500
 # If so many solves leave as many directions to go, listing all the vertices is quicker.
 _SOLVES_BEFORE_LISTING = 32
 _MOST_UNKNOWNS_FOR_LISTING = 5
+_VERTICES_PER_SOLVE, _MOST_LISTED = 25, 30_000
 
 
 class Extremes(NamedTuple):
@@ -46,6 +47,7 @@ class Search:
     def __init__(self, region: Region, part: int, units: Array, found: Extremes) -> None:
         self._region, self._units, self._found = region, units, found
         self._radius, self._free = region.radius(part), region.free(part)
+        self._may_list = 2 <= len(self._free) <= _MOST_UNKNOWNS_FOR_LISTING and not self._free.any()
         self.sources = np.arange(len(units))
         """For each direction, the one whose solve found its point."""
 
@@ -54,7 +56,7 @@ class Search:
         program = LinearProgram(rows.G, rows.lower, rows.upper)
         size = rows.G.shape[1]
         x, credit = np.zeros(size), 20.0
-        may_list = 2 <= size <= _MOST_UNKNOWNS_FOR_LISTING and not self._free.any()
+        may_list = self._may_list
         solved, multipliers = [], []
         while len(todo):
             index, todo = todo[0], todo[1:]
@@ -104,8 +106,10 @@ class Search:
 
     def _from_list(self, rows: Rows, inside: Array, todo: Array) -> Array:
         """The list is only a hint: a direction is served once its proved bound meets its point."""
-        vertices = some_vertices(rows.G, rows.lower, rows.upper, inside)
+        most = min(_VERTICES_PER_SOLVE * len(todo), _MOST_LISTED)
+        vertices = some_vertices(rows.G, rows.lower, rows.upper, inside, most)
         if vertices is None:
+            self._may_list = False
             return np.zeros(len(todo), dtype=bool)
         units, best = self._units[todo], vertices.farthest(self._units[todo])
         weights = np.einsum("ki,kij->kj", units, vertices.inverses[best])
