@@ -301,3 +301,7 @@ def test_json_has_the_bounds_of_a_large_model_only_when_asked(tmp_path):
     )
     assert (plain["lower"], plain["upper"]) == (None, None)
     assert np.all(np.less(asked["lower"], 0) & np.greater(asked["upper"], 0))
+
+
+def test_states_are_listed_in_the_order_of_the_model(log):
+    assert "States x2, x1 " in words(run("fit", *log, "--states", "x2,x1", "--noise", 0.1).stdout)

@@ -132,6 +132,7 @@ def test_stamps_coarser_than_the_sampling_break_nothing(write):
     [
         (["1.0", "2", "", "10"], [1, 2, 10]),
         ([" heat", "none", "", "heat "], ["heat", "none"]),
+        (["été", "e\u0301te\u0301", "", "b"], ["b", "été"]),
         (["0.5", "1.5", "", "0.50"], ["0.5", "1.5"]),
     ],
 )

@@ -51,14 +51,17 @@ def _overview(findings: Findings) -> Iterator[str]:
         period = f", time step {source.period:.4g}" if source.period else ""
         span = f"{source.unit}s {source.lines[0]}-{source.lines[-1]}"
         rows.append(("File", f"{source.path}, {span}{period}"))
+    layout = fit.problem.layout
+    in_model = {"state": layout.row_labels, "input": layout.input_labels}
     for role, title in zip(
         ("time", "mode", "state", "input", "unused"),
         ("Time", "Mode", "States", "Inputs", "Not used"),
         strict=True,
     ):
-        if names := [column.name for column in data.columns if column.role == role]:
+        in_file = [column.name for column in data.columns if column.role == role]
+        if names := in_model.get(role, in_file):
             rows.append((title, listed(names, 200)))
-    rows.append(("Model", _equation(fit.problem.layout)))
+    rows.append(("Model", _equation(layout)))
     rows.append(("Estimate", f"{fit.point}, backend {fit.backend}"))
     rows.append(("Samples", _samples(findings)))
     for title, text in rows:

@@ -1,5 +1,6 @@
 """A file's columns, with the line that each row came from."""
 
+import unicodedata
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -114,7 +115,7 @@ class Table:
     def _mode(self, cell: str) -> str | None:
         # "none" and "-" are missing numbers, but fair names for a mode.
         absent = cell in self.missing or cell.lower() in ("", "nan", "na", "n/a", "#n/a", "null")
-        return None if absent else cell
+        return None if absent else unicodedata.normalize("NFC", cell)
 
     def _sample(self, cells: Any) -> list[str]:
         rows = np.arange(0, len(cells), len(cells) // _SAMPLE + 1)
