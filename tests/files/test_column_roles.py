@@ -71,6 +71,7 @@ def test_a_wrong_choice_is_named(write, options, message):
         ("when", STAMPS.strftime("%m/%d/%Y %I:%M:%S %p")),
         ("when", STAMPS.strftime("%H:%M:%S")),
         ("when", STAMPS.strftime("%I:%M:%S %p")),
+        ("when", (STAMPS + pd.Timedelta("12h")).strftime("%H:%M:%S")),
         ("when", DAYS.strftime("%d/%m/%Y")),
         ("when", DAYS.strftime("%m/%d/%Y")),
     ],
@@ -211,3 +212,62 @@ def test_a_wrong_noise_file_is_named(tmp_path, content, message):
     (tmp_path / "W.json").write_text(content)
     with pytest.raises(sm.InputError, match=f"W.json.*{message}"):
         read_noise(str(tmp_path / "W.json"))
+
+
+@pytest.mark.parametrize(("name", "times"), [("k", STEPS), ("when", STAMPS)])
+@pytest.mark.parametrize("drop", ["12-21", "3,12,14,16,18,20"])
+def test_dropping_many_lines_does_not_hide_the_time(write, name, times, drop):
+    data = read_problem(write({name: times, "x": X}), W, drop=drop)
+    assert (data.columns[0].role, data.sources[0].gaps) == ("time", [9])
+
+
+def test_a_later_file_has_its_gaps_found_though_the_first_has_no_time(write):
+    paths = write({"x": U}, "first.csv"), write({"when": STAMPS, "x": X}, "second.csv")
+    assert read_problem(paths, W).sources[1].gaps == [9]
+    assert read_problem(paths[1], W, like=read_problem(paths[0], W)).sources[0].gaps == [9]
+    assert read_problem(paths, W, time="none").sources[1].gaps == []
+
+
+@pytest.mark.parametrize("row", [0, 5])
+def test_a_stray_cell_among_dates_is_named(write, row):
+    stamps = list(STAMPS.astype(str))
+    stamps[row] = "Offset"
+    with pytest.raises(sm.InputError, match=f"line {row + 2}: 'Offset' in 'when' is not a time"):
+        read_problem(write({"when": stamps, "x": X}), W)
+
+
+@pytest.mark.parametrize(
+    ("name", "save"), [("a.csv", "to_csv"), ("a.parquet", "to_parquet"), ("a.xlsx", "to_excel")]
+)
+def test_no_pair_spans_rows_filtered_from_a_pandas_table(tmp_path, name, save):
+    frame = pd.DataFrame({"x": X}).drop([2, 5, 6, 9, 12, 17])
+    getattr(frame, save)(tmp_path / name)
+    problem = read_problem(tmp_path / name, W).problem
+    assert problem.X[:, 0] == pytest.approx(X[[0, 3, 7, 10, 13, 14, 15, 18]])
+
+
+@pytest.mark.parametrize(
+    "footer", [",9,9,Std dev\n", "Maximum,9,9,\nMinimum,0,0,\n", "\nLargest,9,9,\nSpan,1,1,\n"]
+)
+def test_labelled_summaries_are_no_samples(tmp_path, footer):
+    rows = "".join(f",{x},{u},\n" for x, u in zip(X, U, strict=True))
+    (tmp_path / "log.csv").write_text(f"note,x,u,remark\n{rows}{footer}")
+    data = read_problem(tmp_path / "log.csv", W)
+    assert len(data.problem) == 19
+    assert len(data.notes) == len(footer.strip().splitlines())
+
+
+@pytest.mark.parametrize("setting", ["Rate,10,", ",2024,"])
+def test_a_padded_setting_above_the_header_is_no_sample(tmp_path, setting):
+    table = pd.DataFrame({"when": STAMPS, "x": X, "u": U}).to_csv(index=False)
+    (tmp_path / "log.csv").write_text(f"{setting}\n{table}")
+    data = read_problem(tmp_path / "log.csv", W)
+    assert data.columns == [("when", "time"), ("x", "state"), ("u", "state")]
+    assert len(data.problem) == 18
+
+
+def test_formulas_without_stored_values_are_pointed_out(tmp_path):
+    pd.DataFrame({"x": X, "twice": "=2*A2"}).to_excel(tmp_path / "log.xlsx", index=False)
+    assert (
+        "'twice' is empty. If it holds formulas" in read_problem(tmp_path / "log.xlsx", W).notes[0]
+    )

@@ -11,11 +11,15 @@ import pyarrow.compute as pc
 
 from setmember.arrays import Array
 from setmember.files.header import COMMENT, Outline, Row
-from setmember.files.spelling import PADDING, is_number, is_quantity, to_array
+from setmember.files.spelling import PADDING, is_blank, is_number, is_quantity, to_array
 from setmember.files.table import Table
 from setmember.model.errors import InputError
 
-_SUMMARY = re.compile(r"(?i)(grand )?(totals?|sum|summe|mean|average|avg|median|std|min|max):?")
+_SUMMARY = re.compile(
+    r"(?i)(grand )?(total|summe|sum|mean|mittelwert|average|avg|median|min(imum)?|max(imum)?|count"
+    r"|range|rms|var(iance)?|std?|standard)s?\.? ?(values?|dev(iation)?)?[.:]?"
+)
+_TAIL_ROWS = 24
 _BLOCK = 20_000
 
 
@@ -73,10 +77,14 @@ def tidy_table(path: str, shape: Outline, columns: list[Any], lines: Array, **kn
         keep[comments] = [_struck_out(_cells(columns, row)) for row in comments]
         blanked = np.isin(np.arange(len(lines)), comments)
         columns = [pc.if_else(blanked, "" if _is_text(cells) else None, cells) for cells in columns]
-    notes = []
-    for row in np.flatnonzero(keep)[:0:-1]:
+    notes, filled = [], np.flatnonzero(keep)
+    # The last rows may stand apart, below the one empty row that the end of the file has.
+    tail = filled[-_TAIL_ROWS:]
+    apart = tail[1:][np.diff(lines[tail]) > 1]
+    footer = apart[0] if len(apart) == 1 else len(lines)
+    for row in filled[:0:-1]:
         cells = _cells(columns, row)
-        if _is_summary(next(filter(None, cells), ""), columns):
+        if any(map(is_quantity, cells)) and _is_summary(cells, columns, row >= footer):
             notes.append(f"{path}: {known['unit']} {lines[row]} is a summary and is left out.")
         elif any(map(is_quantity, cells)):
             break
@@ -111,7 +119,11 @@ def _comments(first: Any) -> list[int]:
     return [row for row in signed if COMMENT.match(first[row].as_py())]
 
 
-def _is_summary(label: str, columns: list[Any]) -> bool:
-    """Whether `label` is a word such as Total, and not a mode that has this name."""
-    uses = (pc.sum(pc.equal(cells, label)).as_py() for cells in columns if _is_text(cells))
-    return bool(_SUMMARY.fullmatch(label)) and sum(uses) == 1
+def _is_summary(row: list[str], columns: list[Any], apart: bool) -> bool:
+    """Whether the row has a label such as Total, or stands apart and starts with any word. A label
+    that recurs is a mode or a remark."""
+    labels = [cell for cell in row if _SUMMARY.fullmatch(cell)]
+    if apart and re.fullmatch(r"[^\W\d]\D*", row[0]) and not is_blank(row[0]):
+        labels.append(row[0])
+    texts = list(filter(_is_text, columns))
+    return any(sum(pc.sum(pc.equal(t, label)).as_py() for t in texts) == 1 for label in labels)

@@ -35,16 +35,22 @@ def is_time(table: Table, column: int) -> bool:
     if kind in ("empty", "flags") or len(table.lines) < 3:
         return False
     try:
-        steps = np.diff(_times(table, column))
+        # A stray cell must not hide the column: `read_clock` will name it.
+        all_steps = np.diff(_times(table, column, strict=False))
     except InputError:
         return False
-    steps = steps[np.isfinite(steps)]
+    # A step over lines that were left out says nothing of the rate.
+    spacing = np.diff(table.lines)
+    steps = all_steps[np.isfinite(all_steps) & (spacing <= np.median(spacing))]
     if not len(steps) or not (period := np.median(steps)):
         return False
     off = np.abs(steps - period) / abs(period)
     if kind != "numbers":
         return bool(np.mean(off < 0.25) >= 0.7)
     if re.fullmatch(f"t{_UNIT}", name) and (steps > 0).all():
+        return True
+    if not name and any(table.names) and (steps % 1 == 0).all() and np.mean(steps > 0) >= 0.9:
+        # The index of a pandas table, from which any rows may have been filtered.
         return True
     if period < 0 and column > 0:
         return False
@@ -54,7 +60,7 @@ def is_time(table: Table, column: int) -> bool:
         return True
     if len(steps) < 4 or len(table.columns) == 1:
         return False
-    jitter = 0.1 if column == 0 and not name else 1e-4
+    jitter = 0.1 if column == 0 and (not name or name.endswith("[1]")) else 1e-4
     return bool(np.mean(off < jitter) >= 0.8 and np.mean(steps * period > 0) >= 0.9)
 
 
@@ -71,7 +77,8 @@ def read_clock(table: Table, column: int, skipped: Array, chosen: bool) -> Clock
             column,
             row,
             f"is not later than {table.cell(column, before)!r} on {table.unit} "
-            f"{table.lines[before]}; put the rows in order, with one recording to a file",
+            f"{table.lines[before]}; put the rows in order, with one recording to a file, or "
+            "pass --time none if the column wraps round",
         )
     if not (forward := steps[steps > 0]).size:
         return Clock(None, np.isnan(steps))
@@ -81,7 +88,7 @@ def read_clock(table: Table, column: int, skipped: Array, chosen: bool) -> Clock
     return Clock(period, ~(np.abs(steps - period) < period / 2))
 
 
-def _times(table: Table, column: int) -> Array:
+def _times(table: Table, column: int, strict: bool = True) -> Array:
     """In the column's own unit, or in seconds for dates; NaN where missing."""
     cells, kind = table.columns[column], table.kind(column)
     if kind == "dates":
@@ -93,28 +100,32 @@ def _times(table: Table, column: int) -> Array:
     times = np.full(len(filled), np.nan)
     if readings:
         times[filled] = min(readings, key=_disorder)
-    if (wrong := np.isnan(times) & filled).any():
+    wrong = np.isnan(times) & filled
+    if wrong.any() and (strict or 2 * wrong.sum() > filled.sum()):
         raise table.fault(column, int(wrong.argmax()), "is not a time like the others")
     return times
 
 
 def _readings(cells: Any) -> list[Array]:
-    """The times under each format that suits the first cell: day first, or month first."""
-    first = cells[0].as_py()
-    if not re.search(r"\d[-/:. ]\w", first):
+    """The times under each format that suits a typical cell: day first, or month first."""
+    middle = len(cells) // 2
+    if not re.search(r"\d[-/:. ]\w", cells[middle].as_py()):
         return []
     import pandas as pd
     from pandas.tseries.api import guess_datetime_format
 
     text = cells.to_pandas().str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
-    first = text[0]
-    if re.fullmatch(r"\d+(:\d\d){1,2}(\.\d+)?", first):
+    typical = text[middle]
+    if re.fullmatch(r"\d+(:\d\d){1,2}(\.\d+)?", typical):
         # Whether 10:30 counts hours or minutes changes the unit alone.
-        text = text if first.count(":") == 2 else "0:" + text
-        return [_seconds(pd.to_timedelta(text, errors="coerce").to_numpy())]
+        text, day = (text, 86_400) if typical.count(":") == 2 else ("0:" + text, 1440)
+        times = _seconds(pd.to_timedelta(text, errors="coerce").to_numpy())
+        steps = np.diff(times, prepend=np.nan)
+        midnights = (-day < steps) & (steps < -0.95 * day)
+        return [times + day * np.cumsum(midnights)]
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        guesses = [guess_datetime_format(first, dayfirst=order) for order in (False, True)]
-        formats = ["ISO8601"] if re.match(r"\d{4}-\d\d-", first) else dict.fromkeys(guesses)
+        guesses = [guess_datetime_format(typical, dayfirst=order) for order in (False, True)]
+        formats = ["ISO8601"] if re.match(r"\d{4}-\d\d-", typical) else dict.fromkeys(guesses)
         parsed = (
             pd.to_datetime(text, format=form or "mixed", errors="coerce", utc=True)
             for form in formats

@@ -60,7 +60,13 @@ def outline(head: list[Row], path: str, delimiter: str | None = None) -> Outline
         numbers, words = count(row)
         return len(row.cells) > numeric[-1] and numbers > 0 and not words
 
-    first = next((row for row in body if is_data(row)), body[0])
+    # A setting padded with empty cells looks like a sample with gaps, but the names come after it.
+    full = next((row for row in body if count(row) == (len(numeric), 0)), body[0])
+    worded = [row.line for row in rows if row.line < full.line and count(row) == (0, len(numeric))]
+    settings = {
+        row.line for row in body if row.line < max(worded, default=0) and count(row)[0] == 1
+    }
+    first = next((row for row in body if is_data(row) and row.line not in settings), body[0])
     if _counts_columns(first, [row for row in body if row.line > first.line], numeric):
         first = next(row for row in body if row.line > first.line)
         names = [""] * usual

@@ -106,10 +106,11 @@ def read_problem(
     for path in files:
         table = read_table(path, decimal=decimal, sheet=sheet, progress=progress)
         table, skipped = _mask(replace(table, decimal=decimal, missing=markers), spans[path])
+        kept = table.take(np.flatnonzero(~skipped)) if skipped.any() else table
         if like is None:
-            own = assign_roles(table, states, inputs, mode, time)
+            own = assign_roles(kept, states, inputs, mode, time)
         else:
-            own = same_roles(*like._pattern, table)
+            own = same_roles(*like._pattern, kept, untimed=time == "none")
         part = _recording(table, own, skipped, noise, model, time is not None)
         like = like or part
         first, roles = like._pattern
@@ -134,7 +135,9 @@ def _spans(drop: Any, files: list[str]) -> dict[str, list[tuple[int, int]]]:
         name, _, numbers = str(entry).rpartition(":")
         owners = [path for path in spans if not name or name == path]
         owners = owners or [path for path in spans if name == Path(path).name]
-        if len(owners) != 1:
+        if not owners:
+            raise InputError(f"--drop {entry} names none of the files that are fitted.")
+        if len(owners) > 1:
             raise InputError(
                 f"--drop {entry} does not say which of the files it means; write FILE:LINES."
             )

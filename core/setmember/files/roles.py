@@ -55,7 +55,7 @@ def assign_roles(table: Table, states: Choice, inputs: Choice, mode: Choice, tim
     return Roles(**chosen)
 
 
-def same_roles(first: Table, roles: Roles, table: Table) -> Roles:
+def same_roles(first: Table, roles: Roles, table: Table, untimed: bool) -> Roles:
     """The roles of the first file's columns, in another recording of the same system."""
     by_name = any(first.names) and any(table.names) and first.names != table.names
     if not by_name and len(table.columns) != len(first.columns):
@@ -63,22 +63,16 @@ def same_roles(first: Table, roles: Roles, table: Table) -> Roles:
             f"{table.path} has {len(table.columns)} columns and {first.path} has "
             f"{len(first.columns)}; without names they cannot be matched."
         )
-    if not by_name:
-        return roles
 
     def find(columns: list[int], option: str) -> list[int]:
+        if not by_name:
+            return columns
         return [k for own in columns for k in _one(table, first.label(own), option)]
 
-    timed = [k for k in roles.time if _named(table, first.label(k))]
+    timed = [k for k in roles.time if not by_name or _named(table, first.label(k))]
     used = find(roles.states, "states"), find(roles.inputs, "inputs"), find(roles.mode, "mode")
     states, inputs, mode, time = ([k + 1 for k in part] for part in (*used, find(timed, "time")))
-    return assign_roles(
-        table,
-        states,
-        inputs,
-        mode,
-        time if roles.time else "none",
-    )
+    return assign_roles(table, states, inputs, mode, time or ("none" if untimed else None))
 
 
 def describe(table: Table, roles: Roles) -> list[str]:

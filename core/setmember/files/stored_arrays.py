@@ -67,7 +67,7 @@ def _table(path: str, variables: Mapping[str, Any]) -> Table:
         what = f"{path}: {name or 'the array'}, of shape {array.shape},"
         # Inputs and modes may be one shorter than the states, as in Problem.from_trajectory.
         if name not in usable or max(array.shape) < length - 1:
-            notes.append(f"{what} has no entry per sample and is not used.")
+            notes.append(f"{what} is not a list or table of samples, and is not used.")
             continue
         if array.dtype.kind == "c":
             raise InputError(f"{what} is complex; save its real and imaginary parts as columns.")

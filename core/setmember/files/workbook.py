@@ -46,7 +46,14 @@ def _table(page: Any, path: str, progress: bool) -> tuple[str, Table] | None:
         if shape is None:
             return None
         body = gather(_padded(chain(head, rows), width), shape, path)
-    return page.title, tidy_table(path, shape, *body, unit="row")
+    table = tidy_table(path, shape, *body, unit="row")
+    table.notes += [
+        f"{path}: {name!r} is empty. If it holds formulas, open and save the workbook in a "
+        "spreadsheet program, which stores their values."
+        for column, name in enumerate(table.names)
+        if name and table.kind(column) == "empty"
+    ]
+    return page.title, table
 
 
 def _padded(rows: Iterator[Row], width: int) -> Iterator[Row]:
