@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from collections import deque
+from dataclasses import replace
 from functools import partial
 
 import bench_plugins
@@ -158,6 +159,7 @@ def test_a_whole_last_line_without_its_newline_is_kept(tmp_path):
         lambda k: pd.DataFrame({"x": [0.5, k]}),
         lambda k: pd.Series([f"mode {k}"]),
         lambda k: np.array([f"mode {k}"], dtype=object),
+        lambda k: np.ma.masked_equal([1, 2], k),
         lambda k: {"a", k},
         lambda k: deque([k]),
         range,
@@ -181,3 +183,44 @@ def test_a_line_of_format_1_opens_whole(tmp_path):
     assert read_results(tmp_path) == [row]
     with pytest.raises(sm.InputError, match=r"no results at tolerance 0\.001"):
         read_results(tmp_path, 1e-3)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "class S:\n def go(self): return {}\ndef solve(): return S().go()",
+        "class B:\n k = {}\nclass S(B): pass\nsolve = S()",
+        "class S:\n @staticmethod\n def go(): return {}\ndef solve(): return S.go()",
+        "k = {}\ndef solve(): return sum(k for _ in 'a')",
+        "import functools\n@functools.cache\ndef f(): return {}\ndef solve(): return f()",
+    ],
+)
+def test_an_edit_anywhere_in_notebook_code_counts_but_its_cell_does_not(cell):
+    def defined(value, place):
+        names = {"__name__": "__main__"}
+        exec(compile(cell.format(value), place, "exec"), names)
+        return digest(names["solve"])
+
+    assert defined(1, "<1>") == defined(1, "<2>") != defined(2, "<1>")
+
+
+def test_a_script_is_told_apart_by_its_arguments_and_survives_a_broken_import(tmp_path):
+    (tmp_path / "unfinished.py").write_text("def (")
+    (tmp_path / "script.py").write_text(
+        "import sys\nfrom setmember.bench.fingerprint import digest\nBIAS = sys.argv[1]\n"
+        "def later(): import unfinished\ndef solve(): return BIAS\nprint(digest(solve))"
+    )
+    command = [sys.executable, tmp_path / "script.py"]
+    first, again, changed = (subprocess.check_output([*command, bias]) for bias in "112")
+    assert first == again != changed
+
+
+def test_the_report_follows_a_case_back_to_an_earlier_definition(tmp_path):
+    def suite(seed):
+        return Suite("one", [replace(family_case("stable", n=50, seed=seed), name="case")])
+
+    added(tmp_path, suite(0), backends=["ols"])
+    added(tmp_path, suite(1), backends=["daqp"])
+    kept = run(suite(0), tmp_path, backends=["ols"], repeats=1)
+    assert read_results(tmp_path) == kept == lines(tmp_path)[:1]
+    assert added(tmp_path, suite(0), backends=["ols"]) == []

@@ -2,13 +2,12 @@
 
 import ast
 import hashlib
-import marshal
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping, Set
 from functools import partial
 from pathlib import Path
-from types import FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -40,10 +39,13 @@ def _pieces(value: Any, seen: dict[Any, Any]) -> Iterator[bytes]:
         yield value
     elif value is None or isinstance(value, str | int | float | np.generic | Path):
         yield repr(value).encode()
-    elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
+    elif type(value) is np.ndarray and not value.dtype.hasobject:
         yield repr((value.shape, value.dtype)).encode() + value.tobytes()
-    elif id(value) not in seen:
-        seen[id(value)] = value
+    elif id(value) in seen:
+        yield b"seen %d" % seen[id(value)][0]
+    else:
+        # Holding the value keeps its id from being reused.
+        seen[id(value)] = len(seen), value
         yield type(value).__name__.encode()
         for part in _parts(value, seen):
             yield from _pieces(part, seen)
@@ -61,23 +63,53 @@ def _parts(value: Any, seen: dict[Any, Any]) -> list[Any]:
     if isinstance(value, MethodType):
         return [value.__func__, value.__self__]
     if isinstance(value, ModuleType):
-        path = getattr(value, "__file__", None)
-        return [value.__name__, *(_sources(Path(path), seen) if path else ())]
+        path = Path(getattr(value, "__file__", None) or "").resolve()
+        if path.is_file() and any(map(path.is_relative_to, _LIBRARIES)):
+            # Reading all of numpy or pandas would take seconds for each case.
+            package = sys.modules.get(value.__name__.partition(".")[0])
+            return [value.__name__, getattr(package, "__version__", None), path.read_bytes()]
+        return [value.__name__, *_sources(path, seen)]
     if isinstance(value, FunctionType):
-        code = value.__code__
-        captured = [cell.cell_contents for cell in value.__closure__ or ()]
-        captured += [value.__qualname__, value.__defaults__, value.__kwdefaults__]
-        if Path(code.co_filename).is_file():
-            return [*captured, *_sources(Path(code.co_filename), seen)]
-        # Typed into a notebook: its code and the globals that it names are all there is.
-        named = [value.__globals__.get(name) for name in code.co_names]
-        return [*captured, marshal.dumps(code, 2), *named]
+        return _function_parts(value, seen)
+    if isinstance(value, CodeType):
+        return [value.co_code, value.co_consts, value.co_names]
+    if isinstance(value, staticmethod | classmethod):
+        return [value.__func__]
+    if isinstance(value, property):
+        return [value.fget]
     if isinstance(value, type):
-        return [value.__qualname__]
+        return _class_parts(value)
     if type(value).__module__.startswith("setmember."):
         return [getattr(value, "__dict__", None)]
-    methods = [member for member in vars(type(value)).values() if isinstance(member, FunctionType)]
-    return [_state(value), *methods]
+    return [_state(value), type(value)]
+
+
+def _function_parts(function: FunctionType, seen: dict[Any, Any]) -> list[Any]:
+    code, path = function.__code__, Path(function.__code__.co_filename)
+    parts = [cell.cell_contents for cell in function.__closure__ or ()]
+    parts += [function.__qualname__, function.__defaults__, function.__kwdefaults__]
+    parts += _sources(path, seen)
+    if function.__module__ == "__main__" or not path.is_file():
+        # A script or a notebook sets its globals as it runs, so no file tells what they hold.
+        parts += [code, *map(function.__globals__.get, _names(code))]
+    return parts
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for inner in code.co_consts:
+        yield from _names(inner) if isinstance(inner, CodeType) else ()
+
+
+def _class_parts(kind: type) -> list[Any]:
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None)
+    if kind.__module__.partition(".")[0] in {"setmember", *sys.stdlib_module_names}:
+        return [kind.__qualname__]
+    if file and kind.__module__ != "__main__":
+        return [kind.__qualname__, sys.modules[kind.__module__], vars(kind).get("__call__")]
+    members = vars(kind).items()
+    own = {name: member for name, member in members if name[:2] != "__" or callable(member)}
+    return [kind.__qualname__, kind.__bases__, own]
 
 
 def _state(value: Any) -> Any:
@@ -87,7 +119,7 @@ def _state(value: Any) -> Any:
     except TypeError:
         return getattr(value, "__dict__", None)
     if isinstance(reduced, str):
-        return reduced
+        return [reduced, getattr(value, "__wrapped__", None)]
     return [reduced[1:3], *(list(items or ()) for items in reduced[3:5])]
 
 
@@ -112,7 +144,12 @@ def _sources(path: Path, seen: dict[Any, Any]) -> Iterator[bytes]:
 
 def _imported_files(path: Path, source: bytes, root: Path) -> Iterator[Path]:
     """Read from the syntax, as backends import inside their functions."""
-    for node in ast.walk(ast.parse(source)):
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:
+        # It fails the trials that import it, if there are any.
+        return
+    for node in ast.walk(tree):
         roots = (
             [root, *map(Path, sys.path)] if isinstance(node, ast.Import | ast.ImportFrom) else []
         )

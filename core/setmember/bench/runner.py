@@ -63,19 +63,24 @@ def run(
     source = None if isinstance(suite, Suite) else str(suite)
     tasks = plan(found.name, source, _chosen(found, cases), entrants, settings)
     with closing(ResultLog(Path(out))) as log:
-        _keep_earlier(tasks, log.earlier, retry)
+        _keep_earlier(tasks, log, retry)
         if not all(task.result for task in tasks):
             with closing(ClusterPool(scheduler) if scheduler else LocalPool(jobs)) as pool:
                 _work_through(tasks, pool, log, progress)
     return [task.result for task in tasks if task.result]
 
 
-def _keep_earlier(tasks: list[Task], rows: list[Row], retry: bool) -> None:
-    newest = {(row["case"], row["backend"], row["tolerance"]): row for row in rows}
+def _keep_earlier(tasks: list[Task], log: ResultLog, retry: bool) -> None:
+    rows = [row for row in log.earlier if row["tolerance"] == tasks[0].header["tolerance"]]
+    newest = {(row["case"], row["backend"]): row for row in rows}
+    last = {row["case"]: row for row in rows}
     for task in tasks:
-        row = newest.get((task.case.name, task.header["backend"], task.header["tolerance"]))
+        row = newest.get((task.case.name, task.header["backend"]))
         if row and task.settled_by(row, retry):
-            task.result = row
+            # The report takes a case's definition from its last line, which must be today's.
+            now = {name: task.header[name] for name in ("case_digest", "family", "n", "d")}
+            stale = any(not now.items() <= line.items() for line in (row, last[task.case.name]))
+            task.result = log.append(row | now) if stale else row
 
 
 def _work_through(
