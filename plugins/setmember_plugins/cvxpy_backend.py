@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import setmember as sm
@@ -22,7 +23,12 @@ def solve_loss(qp: sm.QP, loss: Callable[[Any], Any]) -> Any:
     import cvxpy as cp
 
     x = cp.Variable(len(qp.q))
-    return _minimise(normalised(loss(x), x), x, qp)
+    cost = normalised(loss(x), x)
+    for easing in (1, 100):
+        # On cones a solver can break down short of the accuracy that it reaches on a QP.
+        with suppress(cp.SolverError):
+            return _minimise(cost, x, qp._replace(tolerance=easing * qp.tolerance))
+    return _minimise(cost, x, qp._replace(tolerance=1e4 * qp.tolerance))
 
 
 def _minimise(cost: Any, x: Any, qp: sm.QP) -> Any:

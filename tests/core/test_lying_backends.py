@@ -155,3 +155,10 @@ def test_a_group_holds_one_mode_in_time_order_with_the_users_settings():
 def test_a_solver_stopped_by_the_users_limit_is_a_failure(backend):
     with pytest.raises(sm.BackendError, match=backend):
         sm.estimate(SOLVABLE, backend=backend, options={"max_iter": 1})
+
+
+def test_an_answer_that_fits_only_by_cancellation_is_refused():
+    problem = sm.Problem.from_pairs([[1, 1], [2, 2]], [0.5, -0.5], sm.Box(1))
+    vast = sm.Backend("vast", lambda group: [[1e17, -1e17]], "feasibility")
+    with pytest.raises(sm.WrongAnswer, match="rounding hides"):
+        sm.estimate(problem, backend=vast)

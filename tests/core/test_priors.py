@@ -128,3 +128,15 @@ def test_a_single_point_in_the_corner_of_the_prior(choice):
     X, Y = [[57, 1], [50, 1]], [57, 52]
     problem = sm.Problem.from_pairs(X, Y, sm.Box(1), prior=sm.Prior(lower=0, upper=1))
     assert_allclose(sm.estimate(problem, **choice)[0].theta, [[1, 1]], atol=1e-6)
+
+
+@pytest.mark.parametrize("backend", ["daqp", "osqp", "clarabel"])
+def test_an_entry_known_to_be_zero_has_the_usual_tolerance(backend):
+    known = np.array([[False, True], [False, False]])
+    prior = sm.Prior(np.where(known, 0, -inf), np.where(known, 0, inf))
+    states = sm.simulate([[0.7, 0], [0.3, 0.5]], sm.Box(1), 100)
+    problem = sm.Problem.from_trajectory(states, sm.Box(1), prior=prior)
+    mode = sm.estimate(problem, backend=backend, presolve=False)[0]
+    assert mode.theta[0, 1] == 0
+    assert mode.set.contains(mode.theta + 1e-12 * known)
+    assert not mode.set.contains(mode.theta + 1e-6 * known)

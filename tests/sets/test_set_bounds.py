@@ -74,12 +74,15 @@ def test_predictions_on_a_set_of_many_faces_do_not_trust_its_list_of_vertices(
     def listed(*rows):
         found = some_vertices(*rows)
         calls.append(found)
-        return found and {
-            "true": found,
-            "shuffled": found._replace(active=found.active[::-1]),
-            "partial": Vertices(*(field[::3] for field in found)),
-            "none": None,
-        }[listing]
+        return (
+            found
+            and {
+                "true": found,
+                "shuffled": found._replace(active=found.active[::-1]),
+                "partial": Vertices(*(field[::3] for field in found)),
+                "none": None,
+            }[listing]
+        )
 
     monkeypatch.setattr("setmember.sets.search.some_vertices", listed)
     rng = np.random.default_rng(regressors)

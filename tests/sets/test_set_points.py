@@ -153,6 +153,23 @@ def test_a_loss_of_ones_own_is_minimised_over_the_whole_set(kind, name):
     assert cost.value == pytest.approx(least, rel=1e-6, abs=1e-6)
 
 
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("collinear", [False, True])
+def test_the_norm_of_the_residuals_fits_like_least_squares(seed, collinear):
+    X, Y, noise, _ = random_pairs("box", 200, seed=seed)
+    X = np.column_stack([X, X[:, 0] / 10]) if collinear else X
+    problem = sm.Problem.from_pairs(X, Y, noise)
+    found = fitted(problem, "cvxpy", loss=lambda residuals, theta: cp.norm(residuals, "fro"))
+    np.testing.assert_allclose(found[0].theta, fitted(problem, "daqp")[0].theta, atol=1e-4)
+
+
+@pytest.mark.parametrize("far", [2, 300, 1e5])
+def test_a_loss_may_lead_far_along_a_free_direction(far):
+    problem = sm.Problem.from_pairs([[1, 0], [2, 0]], [1, 2], sm.Box(0.1))
+    fit = fitted(problem, "cvxpy", loss=lambda residuals, theta: cp.abs(theta[0, 1] - far))
+    assert fit[0].theta[0, 1] == pytest.approx(far)
+
+
 def test_a_loss_chooses_along_directions_that_the_data_leave_free():
     problem = sm.Problem.from_pairs([[1, 2], [2, 4]], [2, 4], sm.Box(0.4))
     fit = fitted(problem, "cvxpy", loss=lambda residuals, theta: cp.sum(cp.abs(theta)))

@@ -168,3 +168,15 @@ def test_samples_are_members_and_follow_the_seed(kind):
     assert not np.allclose(points, members.sample(50, seed=4))
     members.bounds()
     np.testing.assert_allclose(members.sample(50, seed=3), points, atol=1e-9)
+
+
+@pytest.mark.parametrize("steps", [4, 30])
+def test_vertices_of_single_precision_data_under_a_polytope_are_members(steps):
+    triangle = sm.Polytope([[1, 0], [0, 1], [-1, -1]], [1, 1, 1])
+    states = sm.simulate([[0.9, 0], [0.3, 0.5]], triangle, steps, seed=9).astype(np.float32)
+    members = feasible_set(states[:-1], states[1:], triangle)
+    corners = members.vertices()
+    assert all(map(members.contains, corners))
+    np.testing.assert_allclose(
+        [corners.min(axis=0), corners.max(axis=0)], members.bounds(), atol=1e-6
+    )

@@ -82,7 +82,7 @@ class CoupledRegion(Region):
     def touching(self, part: int, middle: Array, reach: Array, scale: float) -> Array:
         theta, found = self.theta(0, middle), []
         axes = [(self._seen_axes[j] * reach[span]).T for j, span in enumerate(self.spans(0))]
-        last = self.facets - (0 if self.needs_widening else 2 * len(self.frames))
+        last = self.facets - (0 if self.effective(self.allowance_rate) else 2 * len(self.frames))
         for chunk in self._chunks():
             swing = np.array([np.abs(each @ self.X[:, chunk]).sum(axis=0) for each in axes])
             margins = self.margins(self.certain_rate, ALL, chunk) - swing

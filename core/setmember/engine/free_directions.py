@@ -28,13 +28,15 @@ def minimise_within_prior(
     limits, rows = rows.take(mixed).one_sided(), rows.take(~mixed)
     owns = [span.start + np.flatnonzero(free[span]) for span in region.spans(part)]
     by_output = [limits.take(limits.G[:, own].any(axis=1)) for own in owns]
+    z = None
     for _ in range(_MOST_CUTS):
-        z = np.where(free, 0.0, minimise(rows))
+        last, z = z, np.where(free, 0.0, minimise(rows))
         cuts = []
         for own, prior in zip(owns, by_output, strict=True):
             z[own], cut = _make_room(prior, own, z, region.typical_length)
             cuts += [] if cut is None else [cut]
-        if not cuts:
+        # A solver that ignores a cut will ignore it again, and verification has the last word.
+        if not cuts or (last is not None and np.abs(z - last)[~free].max(initial=0.0) < _SLIVER):
             break
         rows = rows.join(*cuts)
     else:

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from setmember.arrays import Array, norms
+from setmember.arrays import Array, nonzero_or_one, norms
 from setmember.engine import rounding
 from setmember.engine.rows import Rows, Trial, fixed_rows, largest
 from setmember.engine.whitening import whiten
@@ -159,14 +159,15 @@ class Region(ABC):
             ]
         )
 
-    def jacobian(self, part: int) -> Array:
-        """The part's entries of Θ, row after row, are origin + jacobian @ z."""
+    def jacobian(self, part: int, seen: bool = False) -> Array:
+        """The part's entries of Θ, row after row, are origin + jacobian @ z. With `seen`, the free
+        directions are left out, as their effect on a residual is only rounding."""
         regressors = len(self.X)
         result = np.zeros((len(self.outputs(part)) * regressors, self.unknowns(part)))
         for position, (j, span) in enumerate(
             zip(self.outputs(part), self.spans(part), strict=True)
         ):
-            block = self.half[j] * self.axes[j]
+            block = self.half[j] * (self._seen_axes if seen else self.axes)[j]
             result[position * regressors : (position + 1) * regressors, span] = block
         return result
 
@@ -205,10 +206,12 @@ class Region(ABC):
         region._allows_inset = False
         return region
 
-    def radius_rows(self, part: int) -> Rows:
-        """A box that holds every member with room to spare, and keeps partial problems bounded."""
-        G = np.eye(self.unknowns(part))[~self.free(part)] * self.typical_length
-        limit = np.full(len(G), self.radius(part) * self.typical_length)
+    def radius_rows(self, part: int, fence: float = np.inf) -> Rows:
+        """A box that holds every member with room to spare, and keeps partial problems bounded.
+        Along free directions it reaches as far as `fence`."""
+        reach = np.where(self.free(part), fence, self.radius(part))
+        G = np.eye(len(reach))[reach < np.inf] * self.typical_length
+        limit = reach[reach < np.inf] * self.typical_length
         rows = fixed_rows(G, -limit, limit)
         return rows._replace(keys=rows.keys - self.origin.size)
 
@@ -241,7 +244,12 @@ class Region(ABC):
         if self.prior is None:
             return True
         outside = np.abs(theta - theta.clip(self.prior.lower, self.prior.upper))
-        return bool((outside <= self.tolerance * self.magnitude).all())
+        if not outside.any():
+            return True
+        # M says nothing of an entry that is known to be zero, but its effect on a residual does.
+        felt = np.outer(self.half, 1 / nonzero_or_one(np.abs(self.X).max(axis=1)))
+        sizes = np.where(self.prior.lower == self.prior.upper, felt, 0.0) + self.magnitude
+        return bool((outside <= self.tolerance * sizes).all())
 
     def effective(self, rate: float) -> float:
         """`rate`, or zero if no sample would feel it."""

@@ -7,7 +7,7 @@ import numpy as np
 from setmember.arrays import Array
 
 # A free coordinate of one moves Θ by about M, so this is far beyond what the guarantee covers.
-_FREE_REACH = 1e3
+FREE_REACH = 1e3
 
 
 class Rows(NamedTuple):
@@ -66,7 +66,7 @@ class Rows(NamedTuple):
         if free.any():
             terms = np.abs(directions) + _combined(sizes, np.abs(G))
             noise = 1e-9 * terms + 1e-12 * terms.max(axis=1, keepdims=True)
-            values += _FREE_REACH * (leftover @ free)
+            values += FREE_REACH * (leftover @ free)
             values[(leftover > noise)[:, free].any(axis=1)] = np.inf
         values[np.isnan(values)] = np.inf
         return values
