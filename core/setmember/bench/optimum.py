@@ -14,10 +14,10 @@ from setmember.engine.rounding import allowance, allowance_rate
 from setmember.estimation.results import ModeEstimate
 from setmember.model.box import Box
 from setmember.model.ellipsoid import Ellipsoid
+from setmember.model.mode_data import ModeData
 from setmember.model.noise import NoiseSet
 from setmember.model.polytope import Polytope
 from setmember.model.prior import Prior
-from setmember.model.problem import ModeData
 
 _LOOSEST_PROOF = 0.03
 """On small cases, other members lie about ten times this far from the minimiser."""

@@ -16,8 +16,8 @@ from setmember.engine.rank import Rank, find_rank, inverse_triangle
 from setmember.engine.rounding import allowance, allowance_rate
 from setmember.geometry.programs import nearest_point
 from setmember.model.errors import InputError
+from setmember.model.mode_data import ModeData
 from setmember.model.prior import Prior
-from setmember.model.problem import ModeData
 
 _MOST_REWEIGHTINGS = 50
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from setmember.arrays import Array, norms
+from setmember.model.mode_data import ModeData
 from setmember.model.prior import Prior
-from setmember.model.problem import ModeData
 
 _MOST_REFINEMENTS = 30
 _SMALLEST_MAGNITUDE = 1e-307

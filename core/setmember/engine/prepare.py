@@ -5,9 +5,9 @@ from setmember.engine.region import Region
 from setmember.engine.split_region import SplitRegion
 from setmember.model.box import Box
 from setmember.model.errors import InputError
+from setmember.model.mode_data import ModeData
 from setmember.model.noise import NoiseSet
 from setmember.model.pairs import MOST_REGRESSORS
-from setmember.model.problem import ModeData
 
 TOLERANCE = 1e-8
 """The default, as a share of W's width."""

@@ -15,8 +15,8 @@ from setmember.engine.frames import (
     refined_origin,
 )
 from setmember.engine.rounding import allowance_rate
+from setmember.model.mode_data import ModeData
 from setmember.model.prior import Prior
-from setmember.model.problem import ModeData
 
 # One Cholesky factor is good to ε·condition², and a second one repairs that while it is below 1.
 _ONE_PASS_CONDITION = 1e4

@@ -16,8 +16,8 @@ from setmember.arrays import Array, nonzero_or_one, norms
 from setmember.engine import rounding
 from setmember.engine.rows import Rows, Trial, fixed_rows, largest
 from setmember.engine.whitening import whiten
+from setmember.model.mode_data import ModeData
 from setmember.model.noise import NoiseSet
-from setmember.model.problem import ModeData
 
 CHUNK_ENTRIES = 3 << 14
 """Arrays of this size stay in cache between the steps of a pass over the data."""

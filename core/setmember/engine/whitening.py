@@ -9,7 +9,7 @@ from setmember.engine.frames import (
     Whitening,
 )
 from setmember.engine.quick_whitening import by_cholesky
-from setmember.model.problem import ModeData
+from setmember.model.mode_data import ModeData
 
 
 def whiten(

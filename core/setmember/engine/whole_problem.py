@@ -8,9 +8,9 @@ from setmember.engine.calls import Solver, interruptibly
 from setmember.engine.rows import Rows, fixed_rows
 from setmember.model.box import Box
 from setmember.model.errors import Unsupported
+from setmember.model.mode_data import ModeData
 from setmember.model.noise import NoiseSet
 from setmember.model.polytope import Polytope
-from setmember.model.problem import ModeData
 
 _MOST_ENTRIES = 250_000_000
 

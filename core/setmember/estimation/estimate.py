@@ -24,8 +24,9 @@ from setmember.estimation.results import Estimate, ModeEstimate
 from setmember.model.box import Box
 from setmember.model.checks import positive_number
 from setmember.model.errors import InconsistentData, InputError, Label, Unsupported
+from setmember.model.mode_data import ModeData
 from setmember.model.noise import Auto
-from setmember.model.problem import ModeData, Problem, require_problem
+from setmember.model.problem import Problem, require_problem
 from setmember.sets.support import Support
 
 

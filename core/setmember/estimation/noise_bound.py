@@ -10,8 +10,8 @@ from setmember.engine.region import ALL, Region
 from setmember.engine.smallest_scale import SmallestScale, smallest_scale
 from setmember.model.box import Box
 from setmember.model.errors import InputError, Label
+from setmember.model.mode_data import ModeData
 from setmember.model.noise import Auto
-from setmember.model.problem import ModeData
 
 TAIL = 16
 """The margin is measured on this many residuals beyond those that a fit can place at will."""

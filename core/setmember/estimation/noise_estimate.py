@@ -13,8 +13,8 @@ from setmember.engine.smallest_scale import SmallestScale
 from setmember.estimation.model_check import refutation
 from setmember.estimation.noise_bound import Bound, samples_needed, smallest_bounds
 from setmember.model.layout import Layout
+from setmember.model.mode_data import ModeData
 from setmember.model.noise import Auto
-from setmember.model.problem import ModeData
 
 _MOST_DROPPED = 3
 _SUSPECTS = 3

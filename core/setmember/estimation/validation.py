@@ -11,7 +11,8 @@ from setmember.engine.least_squares import unconstrained
 from setmember.engine.prepare import prepare
 from setmember.engine.verdict import require_consistent
 from setmember.model.errors import InconsistentData, InputError, Label
-from setmember.model.problem import ModeData, Problem
+from setmember.model.mode_data import ModeData
+from setmember.model.problem import Problem
 from setmember.sets.feasible_set import FeasibleSet
 
 if TYPE_CHECKING:

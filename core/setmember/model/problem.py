@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,42 +10,11 @@ from setmember.arrays import Array, read_only
 from setmember.model import checks
 from setmember.model.errors import InputError, Label
 from setmember.model.layout import Layout, column_names
+from setmember.model.mode_data import ModeData
 from setmember.model.modes import encode_modes, sorted_labels
 from setmember.model.noise import Auto, NoiseSet, noise_or_auto
 from setmember.model.pairs import finite_pairs, lagged_pairs, surely_finite
 from setmember.model.prior import Prior, optional_prior
-
-
-class ModeData(NamedTuple):
-    """One mode's samples in time order, as columns: X is p×n and Y is d×n."""
-
-    X: Array
-    Y: Array
-    prior: Prior | None
-    precision: float
-    """The machine epsilon of the user's data."""
-    rows: Array | None = None
-    """The user's row of each sample; None for 0, 1, 2, …"""
-    huge: bool = True
-    """False if squares of the data are known not to overflow."""
-    widening: Array | None = None
-    """d×n: how much further than W each sample may miss, as when Θ has drifted since."""
-
-    def user_rows(self, samples: Array) -> list[int]:
-        return list((samples if self.rows is None else self.rows[samples]).tolist())
-
-    def take(self, samples: Array) -> "ModeData":
-        rows = samples if self.rows is None else self.rows[samples]
-        widening = None if self.widening is None else self.widening.take(samples, 1)
-        X, Y = self.X.take(samples, 1), self.Y.take(samples, 1)
-        return self._replace(X=X, Y=Y, rows=rows, widening=widening)
-
-    def of_outputs(self, outputs: slice | list[int]) -> "ModeData":
-        return self._replace(
-            Y=self.Y[outputs],
-            prior=self.prior and Prior(self.prior.lower[outputs], self.prior.upper[outputs]),
-            widening=None if self.widening is None else self.widening[outputs],
-        )
 
 
 @dataclass(eq=False, repr=False)

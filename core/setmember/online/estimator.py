@@ -17,10 +17,10 @@ from setmember.model import checks
 from setmember.model.box import Box
 from setmember.model.errors import BackendError, InconsistentData, InputError
 from setmember.model.layout import Layout
+from setmember.model.mode_data import ModeData
 from setmember.model.noise import noise_set
 from setmember.model.pairs import finite_pairs, require_size, surely_finite
 from setmember.model.prior import optional_prior
-from setmember.model.problem import ModeData
 from setmember.online.factor import LossFactor
 from setmember.online.pruning import FEW_UNKNOWNS, prune, spanning
 from setmember.online.sieve import Sieve

@@ -8,8 +8,8 @@ from setmember.engine.region import ALL, Region
 from setmember.model.box import Box
 from setmember.model.ellipsoid import Ellipsoid
 from setmember.model.errors import BackendError
+from setmember.model.mode_data import ModeData
 from setmember.model.prior import Prior
-from setmember.model.problem import ModeData
 from setmember.sets.facets import narrowings
 from setmember.sets.support import Support
 

@@ -1,0 +1,38 @@
+"""The samples of one mode, as the engine takes them."""
+
+from typing import NamedTuple
+
+from setmember.arrays import Array
+from setmember.model.prior import Prior
+
+
+class ModeData(NamedTuple):
+    """One mode's samples in time order, as columns: X is p×n and Y is d×n."""
+
+    X: Array
+    Y: Array
+    prior: Prior | None
+    precision: float
+    """The machine epsilon of the user's data."""
+    rows: Array | None = None
+    """The user's row of each sample; None for 0, 1, 2, …"""
+    huge: bool = True
+    """False if squares of the data are known not to overflow."""
+    widening: Array | None = None
+    """d×n: how much further than W each sample may miss, as when Θ has drifted since."""
+
+    def user_rows(self, samples: Array) -> list[int]:
+        return list((samples if self.rows is None else self.rows[samples]).tolist())
+
+    def take(self, samples: Array) -> "ModeData":
+        rows = samples if self.rows is None else self.rows[samples]
+        widening = None if self.widening is None else self.widening.take(samples, 1)
+        X, Y = self.X.take(samples, 1), self.Y.take(samples, 1)
+        return self._replace(X=X, Y=Y, rows=rows, widening=widening)
+
+    def of_outputs(self, outputs: slice | list[int]) -> "ModeData":
+        return self._replace(
+            Y=self.Y[outputs],
+            prior=self.prior and Prior(self.prior.lower[outputs], self.prior.upper[outputs]),
+            widening=None if self.widening is None else self.widening[outputs],
+        )
