@@ -10,25 +10,28 @@ from tqdm import tqdm
 from setmember.arrays import Array
 from setmember.paper import experiments, figures
 from setmember.paper.experiments import CHECKPOINTS, SETTLED, STEPS, Comparison, Switching
+from setmember.writing import whole_files
+
+_TABLES = ("figure1.csv", "figure2a.csv", "figure2b.csv", "figure2c.csv")
 
 
 def reproduce(folder: Path, seeds: Sequence[int], progress: bool = False) -> str:
     """Writes the figures and their data to `folder`, and returns what they show."""
-    folder.mkdir(parents=True, exist_ok=True)
     comparisons, switchings = [], []
-    for seed in tqdm(seeds, unit=" seeds", leave=False, disable=not progress):
-        comparisons.append(experiments.compare_with_ols(seed))
-        switchings.append(experiments.run_algorithm_1(seed))
-    for name, table in _tables(seeds, comparisons, switchings).items():
-        table.to_csv(folder / f"{name}.csv")
-    figures.figure_1(comparisons).savefig(folder / "figure1.png")
-    figures.figure_2(switchings).savefig(folder / "figure2.png")
+    with whole_files(folder, [*_TABLES, "figure1.png", "figure2.png"]) as drafts:
+        for seed in tqdm(seeds, unit=" seeds", leave=False, disable=not progress):
+            comparisons.append(experiments.compare_with_ols(seed))
+            switchings.append(experiments.run_algorithm_1(seed))
+        for name, table in zip(_TABLES, _tables(seeds, comparisons, switchings), strict=True):
+            table.to_csv(drafts[name])
+        figures.figure_1(comparisons).savefig(drafts["figure1.png"])
+        figures.figure_2(switchings).savefig(drafts["figure2.png"])
     return _summary(comparisons, switchings)
 
 
 def _tables(
     seeds: Sequence[int], comparisons: list[Comparison], switchings: list[Switching]
-) -> dict[str, pd.DataFrame]:
+) -> list[pd.DataFrame]:
     def table(steps: Array, **columns: Array) -> pd.DataFrame:
         index = pd.MultiIndex.from_product([list(seeds), steps.tolist()], names=["seed", "step"])
         return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index)
@@ -36,12 +39,12 @@ def _tables(
     constrained, ols = map(np.array, zip(*comparisons, strict=True))
     errors, modes, norms = map(np.array, zip(*(run[:3] for run in switchings), strict=True))
     names, steps = np.array(["A1", "A2", "A3", "A4"]), np.arange(1, STEPS + 1)
-    return {
-        "figure1": table(CHECKPOINTS, set_membership=constrained, ols=ols),
-        "figure2a": table(steps, **{name: errors[..., k] for k, name in enumerate(names)}),
-        "figure2b": table(steps, mode=names[modes]),
-        "figure2c": table(steps, norm=norms),
-    }
+    return [
+        table(CHECKPOINTS, set_membership=constrained, ols=ols),
+        table(steps, **{name: errors[..., k] for k, name in enumerate(names)}),
+        table(steps, mode=names[modes]),
+        table(steps, norm=norms),
+    ]
 
 
 def _summary(comparisons: list[Comparison], switchings: list[Switching]) -> str:
