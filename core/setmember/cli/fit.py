@@ -13,11 +13,13 @@ from setmember.cli.account import account, warning_lines
 from setmember.cli.conflict import explain_conflict
 from setmember.cli.document import document
 from setmember.cli.findings import examine, hold_out
+from setmember.cli.options import recording_options
 from setmember.estimation.core_points import POINTS
 from setmember.estimation.estimate import estimate
 from setmember.files import read_noise, read_problem
 from setmember.model.errors import InconsistentData, InputError, RefutedModelWarning
 from setmember.model.text import printable
+from setmember.writing import whole_file
 
 _PICTURES = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg")
 
@@ -33,18 +35,11 @@ _QUICK_BOUNDS = 30
     metavar="W",
     help="The bound on the noise: 0.5, one for each state (0.5,0.6), auto, or a file W.json.",
 )
-@click.option("--states", metavar="COLUMNS", help="Default: each numeric column with no role.")
-@click.option("--inputs", metavar="COLUMNS", help="Columns that act on the step to the next row.")
-@click.option("--mode", metavar="COLUMN", help="Labels that say which model acts on each step.")
-@click.option("--time", metavar="COLUMN", help="Default: a plain time column; none turns it off.")
+@recording_options
 @click.option("--offset", is_flag=True, help="Add a constant term.")
 @click.option("--lags", type=click.IntRange(1), default=1, metavar="K", help="Past states used.")
 @click.option("--input-lags", type=click.IntRange(1), metavar="K", help="Default: as --lags.")
 @click.option("--delay", type=click.IntRange(0), default=0, metavar="K", help="Of the inputs.")
-@click.option("--missing", multiple=True, metavar="V", help="A value that means no value.")
-@click.option("--drop", multiple=True, metavar="LINES", help="As in 12,40-45 or run2.csv:12.")
-@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if in doubt.")
-@click.option("--sheet", metavar="NAME", help="The sheet of a workbook that has several tables.")
 @click.option("--backend", default="daqp", show_default=True, metavar="NAME", help="The solver.")
 @click.option(
     "--point",
@@ -75,8 +70,8 @@ def fit(
 ) -> None:
     """Estimate x[t+1] = A x[t] + B u[t] + c + w, with w in W, from recorded data.
 
-    Each FILE is one recording with a row per time step: delimited text, .xlsx, .mat, .npy, .npz
-    or .parquet. COLUMNS go by name or by position from 1, as in "a,b" or 2-4.
+    Each FILE is one recording with a row per time step: delimited text, a workbook, .mat, .npy,
+    .npz or .parquet. COLUMNS go by name or by position from 1, as in "a,b" or 2-4.
     """
     if plot is not None:
         _check_picture(plot)
@@ -109,7 +104,8 @@ def fit(
         if plot is not None:
             from setmember.plots import plot_fit
 
-            plot_fit(result).savefig(plot, dpi=130)
+            with whole_file(plot) as draft:
+                plot_fit(result).savefig(draft, dpi=130)
 
 
 def _share(text: str) -> float | None:

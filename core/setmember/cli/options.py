@@ -1,0 +1,28 @@
+"""The options of every command that reads recordings. Each is a keyword of `read_problem`."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_COLUMNS = (
+    click.option("--states", metavar="COLUMNS", help="Default: each numeric column with no role."),
+    click.option("--inputs", metavar="COLUMNS", help="They act on the step to the next row."),
+    click.option("--mode", metavar="COLUMN", help="Labels that say which model acts on each step."),
+    click.option("--time", metavar="COLUMN", help="Default: a plain time column; or none."),
+)
+_READING = (
+    click.option("--missing", multiple=True, metavar="V", help="A value that means no value."),
+    click.option("--drop", multiple=True, metavar="LINES", help="As in 12,40-45 or run2.csv:12."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if in doubt."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook with several tables."),
+)
+
+
+def recording_options(command: Command) -> Command:
+    """Adds the options that choose columns, and those that say how to read a file."""
+    for option in reversed(_COLUMNS + _READING):
+        command = option(command)
+    return command
