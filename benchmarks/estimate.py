@@ -8,8 +8,8 @@ import math
 
 import setmember as sm
 from setmember.bench import family_case
-from setmember.bench.judge import Judge
-from setmember.bench.observed import observe
+from setmember.bench.judging.judge import Judge
+from setmember.bench.judging.observed import observe
 
 BACKENDS = ["daqp", "osqp", "clarabel", "cvxpy", "highs", "recursive", "obe", "ols", "textbook"]
 LARGEST_N = {"textbook": 100, "recursive": 3000, "obe": 3000}

@@ -10,9 +10,10 @@ from statistics import median
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from setmember.bench import analysis, charts, read_results
-from setmember.bench.tables import ranking_table
-from setmember.bench.text import duration
+from setmember.bench import read_results
+from setmember.bench.reporting import analysis, charts
+from setmember.bench.reporting.tables import ranking_table
+from setmember.bench.reporting.text import duration
 from setmember.model.text import printable
 
 

@@ -9,9 +9,9 @@ from bench_plugins import honest, liar, raiser
 import setmember as sm
 from setmember.bench import Instance, family_case
 from setmember.bench.families import FAMILIES
-from setmember.bench.judge import Judge
-from setmember.bench.observed import observe
-from setmember.bench.optimum import prove_optimum
+from setmember.bench.judging.judge import Judge
+from setmember.bench.judging.observed import observe
+from setmember.bench.judging.optimum import prove_optimum
 
 CONSISTENT = [family for family in FAMILIES if family != "inconsistent"]
 

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import pytest
 from click.testing import CliRunner
 
-from setmember.bench import analysis
+from setmember.bench.reporting import analysis
 from setmember.bench.results import FIELDS, ResultLog
 from setmember.cli import main
 

@@ -17,8 +17,8 @@ from bench_plugins import install, lines
 
 import setmember as sm
 from setmember.bench import Suite, Variant, family_case, read_results, run
-from setmember.bench.fingerprint import digest
 from setmember.bench.results import ResultLog
+from setmember.bench.running.fingerprint import digest
 
 SUITE = Suite("two", [family_case("stable", n=n) for n in (50, 100)])
 PLUGIN = """
@@ -207,7 +207,7 @@ def test_an_edit_anywhere_in_notebook_code_counts_but_its_cell_does_not(cell):
 def test_a_script_is_told_apart_by_its_arguments_and_survives_a_broken_import(tmp_path):
     (tmp_path / "unfinished.py").write_text("def (")
     (tmp_path / "script.py").write_text(
-        "import sys\nfrom setmember.bench.fingerprint import digest\nBIAS = sys.argv[1]\n"
+        "import sys\nfrom setmember.bench.running.fingerprint import digest\nBIAS = sys.argv[1]\n"
         "def later(): import unfinished\ndef solve(): return BIAS\nprint(digest(solve))"
     )
     command = [sys.executable, tmp_path / "script.py"]

@@ -3,6 +3,6 @@
 from setmember.bench.cases import Case, Instance, Suite, Variant
 from setmember.bench.families import family_case
 from setmember.bench.results import read_results
-from setmember.bench.runner import run
+from setmember.bench.running.runner import run
 
 __all__ = ["Case", "Instance", "Suite", "Variant", "family_case", "read_results", "run"]

@@ -5,10 +5,10 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from setmember.bench import analysis, charts, text
-from setmember.bench.judge import allowed_distance
+from setmember.bench.judging.judge import allowed_distance
+from setmember.bench.reporting import analysis, charts, text
+from setmember.bench.reporting.tables import ranking_table, write_csv
 from setmember.bench.results import Row, read_results
-from setmember.bench.tables import ranking_table, write_csv
 
 
 def write_report(folder: str | Path, tolerance: float | None = None) -> Path:
@@ -16,7 +16,7 @@ def write_report(folder: str | Path, tolerance: float | None = None) -> Path:
     rows, page = read_results(folder, tolerance), Path(folder) / "report.html"
     write_csv(rows, Path(folder) / "results.csv")
     environment = Environment(
-        loader=PackageLoader("setmember.bench"),
+        loader=PackageLoader("setmember.bench.reporting"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

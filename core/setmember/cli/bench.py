@@ -75,7 +75,7 @@ def report(folder: Path) -> None:
 def _publish(folder: Path, tolerance: float | None) -> None:
     from setmember.bench import read_results
     from setmember.bench.report import write_report
-    from setmember.bench.tables import summary
+    from setmember.bench.reporting.tables import summary
 
     page = write_report(folder, tolerance)
     click.echo(summary(read_results(folder, tolerance)))

@@ -5,9 +5,9 @@ from concurrent.futures import CancelledError
 from time import monotonic
 from typing import Any
 
-from setmember.bench.machine import describe_machine, versions
-from setmember.bench.trial import Trial
-from setmember.bench.worker import IDLE_SECONDS, Worker
+from setmember.bench.running.machine import describe_machine, versions
+from setmember.bench.running.trial import Trial
+from setmember.bench.running.worker import IDLE_SECONDS, Worker
 
 _lock = threading.Lock()
 _idle: dict[Worker, tuple[str, str | bytes]] = {}

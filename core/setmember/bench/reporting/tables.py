@@ -7,9 +7,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from setmember.bench.analysis import by_machine, over, ranking
+from setmember.bench.reporting.analysis import by_machine, over, ranking
+from setmember.bench.reporting.text import duration, figure, megabytes, share
 from setmember.bench.results import FIELDS, STATUSES, Row
-from setmember.bench.text import duration, figure, megabytes, share
 from setmember.model.text import printable
 
 _IN_THE_TERMINAL = ("backend", "objective", "solved", "time", "× best", "width", "other outcomes")

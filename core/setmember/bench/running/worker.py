@@ -13,7 +13,7 @@ from typing import Any
 
 import psutil
 
-from setmember.bench.trial import PATIENCE, Phase, Trial, perform
+from setmember.bench.running.trial import PATIENCE, Phase, Trial, perform
 
 IDLE_SECONDS = 120.0
 """A worker that nobody has spoken to for this long ends itself."""
@@ -25,7 +25,7 @@ _THREAD_VARIABLES = [
 ]
 _START = (
     "import sys; sys.path[:] = sys.argv[2:]; "
-    "from setmember.bench.worker import serve; serve(int(sys.argv[1]))"
+    "from setmember.bench.running.worker import serve; serve(int(sys.argv[1]))"
 )
 
 

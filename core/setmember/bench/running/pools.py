@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
-from setmember.bench.crew import end_run, run_trial
-from setmember.bench.trial import Trial
+from setmember.bench.running.crew import end_run, run_trial
+from setmember.bench.running.trial import Trial
 from setmember.model.errors import InputError
 
 Pending = Future[dict[str, Any]]

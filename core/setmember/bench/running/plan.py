@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from setmember.bench.cases import Case
-from setmember.bench.entrants import Entrant, pickled
-from setmember.bench.fingerprint import digest
 from setmember.bench.results import Row
-from setmember.bench.trial import Settings, Trial
+from setmember.bench.running.entrants import Entrant, pickled
+from setmember.bench.running.fingerprint import digest
+from setmember.bench.running.trial import Settings, Trial
 
 EXHAUSTED = ("timeout", "out-of-memory")
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-_CORE = Path(__file__).resolve().parents[1]
+_CORE = Path(__file__).resolve().parents[2]
 _NOT_IN_A_SOLVE = {"bandits", "bench", "cli", "files", "paper", "plots", "sklearn.py", "testing"}
 _LIBRARIES = tuple(
     Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "purelib", "platlib")

@@ -13,8 +13,8 @@ from setmember.backends.hooks import PROJECT
 from setmember.backends.interface import Backend
 from setmember.backends.registry import Registry, registry
 from setmember.bench.cases import Variant
-from setmember.bench.fingerprint import core_digest, digest
-from setmember.bench.machine import versions
+from setmember.bench.running.fingerprint import core_digest, digest
+from setmember.bench.running.machine import versions
 from setmember.model.errors import InputError
 
 _PLAIN = ":plain"

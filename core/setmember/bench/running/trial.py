@@ -17,9 +17,9 @@ import numpy as np
 from setmember.backends.interface import Backend
 from setmember.backends.registry import registry
 from setmember.bench.cases import Instance
-from setmember.bench.judge import Judge
-from setmember.bench.machine import PeakMemory
-from setmember.bench.observed import Observed, observe
+from setmember.bench.judging.judge import Judge
+from setmember.bench.judging.observed import Observed, observe
+from setmember.bench.running.machine import PeakMemory
 from setmember.model.errors import InputError, SetMemberError, Unsupported, WrongAnswer
 
 Phase = Literal["start-up", "case", "solve", "check"]

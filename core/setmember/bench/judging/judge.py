@@ -9,8 +9,8 @@ from setmember.arrays import Array, norms
 from setmember.backends.interface import QP, Backend
 from setmember.backends.registry import registry
 from setmember.bench.cases import Instance
-from setmember.bench.observed import Observed
-from setmember.bench.optimum import Optimum, prove_optimum
+from setmember.bench.judging.observed import Observed
+from setmember.bench.judging.optimum import Optimum, prove_optimum
 from setmember.estimation.estimate import estimate
 from setmember.estimation.results import Estimate, ModeEstimate
 from setmember.model.errors import BackendError, InconsistentData, InputError, Label, Stalled

@@ -10,12 +10,12 @@ from pathlib import Path
 from time import sleep
 
 from setmember.bench.cases import Case, Suite, Variant
-from setmember.bench.entrants import choose_entrants
-from setmember.bench.plan import Task, plan
-from setmember.bench.pools import ClusterPool, LocalPool, Pending
 from setmember.bench.results import ResultLog, Row
+from setmember.bench.running.entrants import choose_entrants
+from setmember.bench.running.plan import Task, plan
+from setmember.bench.running.pools import ClusterPool, LocalPool, Pending
+from setmember.bench.running.trial import Settings
 from setmember.bench.suites import find_suite
-from setmember.bench.trial import Settings
 from setmember.engine.prepare import TOLERANCE
 from setmember.model.checks import positive_number, whole_number
 from setmember.model.errors import InputError

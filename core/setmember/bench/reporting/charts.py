@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
-from setmember.bench.analysis import Sweep, profiles
+from setmember.bench.reporting.analysis import Sweep, profiles
 from setmember.bench.results import Row
 from setmember.model.text import printable
 

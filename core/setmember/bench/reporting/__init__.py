@@ -1,0 +1,1 @@
+"""From results to rankings, tables, figures and the page that holds them."""
