@@ -5,9 +5,10 @@ from setmember.backends.interface import QP, Backend, Group, Solution
 from setmember.backends.registry import registry as _registry
 from setmember.bandits.cautious import CautiousBandit
 from setmember.bandits.greedy import GreedyBandit
-from setmember.estimation.estimate import estimate, noise_scale
-from setmember.estimation.results import Estimate, ModeEstimate
-from setmember.estimation.validation import Validation
+from setmember.estimation.mode_estimate import ModeEstimate
+from setmember.fitting.estimate import estimate, noise_scale
+from setmember.fitting.result import Estimate
+from setmember.fitting.validation import Validation
 from setmember.model.box import Box
 from setmember.model.ellipsoid import Ellipsoid
 from setmember.model.errors import (

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.estimation.estimate import estimate
 from setmember.estimation.noise_bound import samples_needed
+from setmember.fitting.estimate import estimate
 from setmember.model.box import Box
 from setmember.model.checks import finite_array, precision
 from setmember.model.errors import InputError

@@ -9,7 +9,7 @@ from setmember.cli import places, wording
 from setmember.cli.cautions import data_cautions, mode_cautions, refutations
 from setmember.cli.findings import Findings, ModeFindings
 from setmember.cli.wording import paragraph
-from setmember.estimation.results import ModeEstimate
+from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.files import Recordings
 from setmember.model.box import Box
 from setmember.model.layout import Layout
@@ -149,7 +149,7 @@ def _noise(mode: ModeEstimate, data: Recordings) -> Iterator[str]:
 def _matrices(mode: ModeEstimate) -> Iterator[str]:
     layout, start = mode.layout, 0
     # Each printed entry moves a prediction by under a hundredth of the noise bound.
-    sizes = nonzero_or_one(np.abs(mode.region.data.X).max(axis=1))
+    sizes = nonzero_or_one(np.abs(mode.data.X).max(axis=1))
     units = mode.noise.half_width.min() / 100 / sizes
     blocks = [("A", layout.lags, layout.outputs), ("B", layout.input_lags, layout.inputs)]
     for letter, count, width in [*blocks, ("c", int(layout.offset), 1)]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from setmember.cli import places
 from setmember.cli.findings import Findings, ModeFindings
-from setmember.estimation.cautions import cautions, refuted
+from setmember.estimation.cautions import refuted
 from setmember.files import Recordings
 from setmember.model.text import counted, listed
 
@@ -37,6 +37,6 @@ def data_cautions(findings: Findings) -> Iterator[str]:
 
 
 def mode_cautions(found: ModeFindings, data: Recordings) -> Iterator[str]:
-    return cautions(
-        found.estimate, lambda rows: (places.lines(data, rows), places.drop_option(data, rows))
+    return found.estimate.cautions(
+        lambda rows: (places.lines(data, rows), places.drop_option(data, rows))
     )

@@ -59,7 +59,7 @@ def _mode(found: ModeFindings, findings: Findings) -> dict[str, Any]:
         "samples": mode.samples,
         "theta": _numbers(mode.theta),
         "spectral_radius": _numbers(mode.spectral_radius),
-        "member": bool(mode.violation <= mode.region.tolerance),
+        "member": mode.is_member,
         "rank": int(mode.rank),
         "determined": bool(mode.determined),
         "noise": describe_noise(mode.noise),

@@ -1,17 +1,16 @@
 """What `fit` finds out, before it is put into words or JSON."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.estimation.results import Estimate, ModeEstimate
-from setmember.estimation.validation import Validation
+from setmember.estimation.mode_estimate import Guarantee, ModeEstimate
 from setmember.files import Recordings
+from setmember.fitting.result import Estimate
+from setmember.fitting.validation import Validation
 from setmember.model.errors import InputError
 from setmember.model.problem import Problem
-
-Guarantee = Literal["given-noise", "estimated-noise", "none"]
 
 
 class ModeFindings(NamedTuple):
@@ -25,9 +24,7 @@ class ModeFindings(NamedTuple):
     @property
     def guarantee(self) -> Guarantee:
         """What the intervals and the stability verdict rest on."""
-        if self.refutation:
-            return "none"
-        return "given-noise" if self.estimate.noise_estimate is None else "estimated-noise"
+        return "none" if self.refutation else self.estimate.guarantee
 
 
 class Findings(NamedTuple):

@@ -15,8 +15,8 @@ from setmember.cli.document import document
 from setmember.cli.findings import examine, hold_out
 from setmember.cli.options import recording_options
 from setmember.estimation.core_points import POINTS
-from setmember.estimation.estimate import estimate
 from setmember.files import read_noise, read_problem
+from setmember.fitting.estimate import estimate
 from setmember.model.errors import InconsistentData, InputError, RefutedModelWarning
 from setmember.model.text import printable
 from setmember.writing import whole_file

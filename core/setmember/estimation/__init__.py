@@ -1,1 +1,1 @@
-"""From a problem to verified estimates."""
+"""The fit of one mode: its Θ, its noise bound, and the checks of its model."""

@@ -1,23 +1,27 @@
-"""Estimates as pandas tables."""
+"""Estimates as pandas tables. Pandas is slow to load, so that waits until a table is asked for."""
 
 from typing import TYPE_CHECKING
 
-import pandas as pd
+from setmember.arrays import Array
+from setmember.model.layout import Layout
 
 if TYPE_CHECKING:
-    from setmember.estimation.results import Estimate, ModeEstimate
+    import pandas as pd
 
 
-def mode_frame(mode: "ModeEstimate", bounds: bool) -> pd.DataFrame:
-    rows = pd.Index(mode.layout.row_labels, name="output")
-    columns = pd.Index(mode.layout.column_labels, name="regressor")
-    if not bounds:
-        return pd.DataFrame(mode.theta, rows, columns, copy=True)
-    lower, upper = mode.set.bounds()
-    entries = {"lower": lower.ravel(), "estimate": mode.theta.ravel(), "upper": upper.ravel()}
-    return pd.DataFrame(entries, pd.MultiIndex.from_product([rows, columns]), copy=True)
+def matrix_frame(theta: Array, layout: Layout) -> "pd.DataFrame":
+    """Θ with its labels."""
+    import pandas as pd
+
+    rows = pd.Index(layout.row_labels, name="output")
+    return pd.DataFrame(theta, rows, pd.Index(layout.column_labels, name="regressor"), copy=True)
 
 
-def fit_frame(fit: "Estimate", bounds: bool) -> pd.DataFrame:
-    frames = [mode_frame(mode, bounds) for mode in fit.values()]
-    return pd.concat(frames, keys=list(fit), names=["mode"])
+def interval_frame(theta: Array, lower: Array, upper: Array, layout: Layout) -> "pd.DataFrame":
+    """A row for each entry of Θ, with its interval."""
+    import pandas as pd
+
+    labels = [layout.row_labels, layout.column_labels]
+    index = pd.MultiIndex.from_product(labels, names=["output", "regressor"])
+    entries = {"lower": lower.ravel(), "estimate": theta.ravel(), "upper": upper.ravel()}
+    return pd.DataFrame(entries, index, copy=True)

@@ -8,7 +8,7 @@ import numpy as np
 from setmember.arrays import Array, norms
 from setmember.bandits.bandit import Bandit
 from setmember.bandits.greedy import GreedyBandit
-from setmember.estimation.estimate import estimate
+from setmember.fitting.estimate import estimate
 from setmember.model.box import Box
 from setmember.model.noise import NoiseSet
 from setmember.model.paper import A2, MODES

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from setmember.arrays import Array
 from setmember.engine.prepare import TOLERANCE, prepare
-from setmember.estimation.estimate import estimate
+from setmember.fitting.estimate import estimate
 from setmember.model.checks import shaped_array, whole_number
 from setmember.model.errors import InputError, Label
 from setmember.model.problem import Problem, require_problem
@@ -51,7 +51,7 @@ def plot_bounds(
     lower, upper = np.empty((2, len(shown), len(counts)))
     for k, count in enumerate(counts):
         with np.errstate(all="ignore"):
-            region = prepare(whole.region.data.take(np.arange(count)), whole.noise, TOLERANCE)
+            region = prepare(whole.data.take(np.arange(count)), whole.noise, TOLERANCE)
         feasible = FeasibleSet(region, layout, label)
         lower[:, k], upper[:, k] = -feasible.support(-C), feasible.support(C)
 

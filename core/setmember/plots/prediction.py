@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from setmember.arrays import Array
-from setmember.estimation.results import Estimate
+from setmember.fitting.result import Estimate
 from setmember.model.box import Box
 from setmember.model.checks import whole_number
 from setmember.model.errors import InputError

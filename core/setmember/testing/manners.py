@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdo
 from functools import partial
 
 from setmember.backends.interface import Backend
-from setmember.estimation.estimate import estimate
+from setmember.fitting.estimate import estimate
 from setmember.model.box import Box
 from setmember.model.errors import SetMemberError
 from setmember.model.problem import Problem

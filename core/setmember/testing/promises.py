@@ -11,8 +11,8 @@ import numpy as np
 from setmember.arrays import nonzero_or_one
 from setmember.backends.interface import Backend, Group
 from setmember.engine.prepare import TOLERANCE
-from setmember.estimation.estimate import estimate
-from setmember.estimation.results import ModeEstimate
+from setmember.estimation.mode_estimate import ModeEstimate
+from setmember.fitting.estimate import estimate
 from setmember.model.box import Box
 from setmember.model.errors import InconsistentData, Unsupported
 from setmember.model.problem import Problem

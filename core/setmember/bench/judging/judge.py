@@ -11,8 +11,9 @@ from setmember.backends.registry import registry
 from setmember.bench.cases import Instance
 from setmember.bench.judging.observed import Observed
 from setmember.bench.judging.optimum import Optimum, prove_optimum
-from setmember.estimation.estimate import estimate
-from setmember.estimation.results import Estimate, ModeEstimate
+from setmember.estimation.mode_estimate import ModeEstimate
+from setmember.fitting.estimate import estimate
+from setmember.fitting.result import Estimate
 from setmember.model.errors import BackendError, InconsistentData, InputError, Label, Stalled
 
 _PROPOSERS = ("daqp", "clarabel")

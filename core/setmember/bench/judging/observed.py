@@ -6,8 +6,8 @@ from time import perf_counter
 from typing import Any
 
 from setmember.backends.interface import Backend
-from setmember.estimation.estimate import estimate
-from setmember.estimation.results import Estimate
+from setmember.fitting.estimate import estimate
+from setmember.fitting.result import Estimate
 from setmember.model.errors import InconsistentData
 from setmember.model.problem import Problem
 

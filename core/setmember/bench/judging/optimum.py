@@ -11,7 +11,7 @@ import numpy as np
 
 from setmember.arrays import EPSILON, Array, nonzero_or_one, norms
 from setmember.engine.rounding import allowance, allowance_rate
-from setmember.estimation.results import ModeEstimate
+from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.model.box import Box
 from setmember.model.ellipsoid import Ellipsoid
 from setmember.model.mode_data import ModeData

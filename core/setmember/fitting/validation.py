@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,13 +9,11 @@ from setmember.arrays import Array, norms
 from setmember.engine.least_squares import unconstrained
 from setmember.engine.prepare import prepare
 from setmember.engine.verdict import require_consistent
+from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.model.errors import InconsistentData, InputError, Label
 from setmember.model.mode_data import ModeData
 from setmember.model.problem import Problem
 from setmember.sets.feasible_set import FeasibleSet
-
-if TYPE_CHECKING:
-    from setmember.estimation.results import ModeEstimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +36,7 @@ class Validation:
 
 
 @np.errstate(all="ignore")
-def validate(fit: "Mapping[Label, ModeEstimate]", other: Problem) -> Validation:
+def validate(fit: Mapping[Label, ModeEstimate], other: Problem) -> Validation:
     modes = {}
     for label, data in other.by_mode().items():
         if label not in fit:
@@ -58,18 +55,17 @@ def validate(fit: "Mapping[Label, ModeEstimate]", other: Problem) -> Validation:
     )
 
 
-def _validate_mode(mode: "ModeEstimate", new: ModeData) -> Validation:
+def _validate_mode(mode: ModeEstimate, new: ModeData) -> Validation:
     region, noise, count = mode.region, mode.noise, new.X.shape[1]
     residuals = new.Y - mode.theta @ new.X
     # What a member explains is inside the band, so only the rest need linear programs.
     unexplained = (residuals < noise.lower[:, None]) | (residuals > noise.upper[:, None])
-    member = mode.violation <= region.tolerance
-    doubtful = np.flatnonzero(np.any(unexplained, axis=0) | (not member))
+    doubtful = np.flatnonzero(np.any(unexplained, axis=0) | (not mode.is_member))
     feasible = FeasibleSet(region, mode.layout, mode.label, mode.theta)
     lower, upper = feasible.predict(new.X[:, doubtful].T)
-    y, room = new.Y[:, doubtful].T, region.tolerance * (noise.upper - noise.lower)
+    y, room = new.Y[:, doubtful].T, mode.tolerance * (noise.upper - noise.lower)
     outside = doubtful[((y < lower - room) | (y > upper + room)).any(axis=1)]
-    old = region.data
+    old = mode.data
     both = ModeData(
         np.hstack([old.X, new.X]),
         np.hstack([old.Y, new.Y]),
@@ -77,12 +73,12 @@ def _validate_mode(mode: "ModeEstimate", new: ModeData) -> Validation:
         max(old.precision, new.precision),
     )
     try:
-        require_consistent(prepare(both, noise, region.tolerance), mode.label)
+        require_consistent(prepare(both, noise, mode.tolerance), mode.label)
         survives = True
     except InconsistentData:
         survives = False
     ols = unconstrained(
-        region if old.prior is None else prepare(old._replace(prior=None), noise, region.tolerance)
+        region if old.prior is None else prepare(old._replace(prior=None), noise, mode.tolerance)
     )
     rmse, ols_rmse = norms(np.array([residuals, new.Y - ols @ new.X])) / np.sqrt(count)
     return Validation(count, new.user_rows(outside), survives, rmse, ols_rmse)

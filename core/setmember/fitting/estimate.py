@@ -1,33 +1,22 @@
 """The entry points: `estimate` and `noise_scale`."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from setmember.arrays import read_only
-from setmember.backends.interface import Backend, Solution
+from setmember.backends.interface import Backend
 from setmember.backends.registry import registry
-from setmember.engine.calls import Solver
-from setmember.engine.custom_loss import Loss, minimise_loss
-from setmember.engine.least_squares import least_squares
+from setmember.engine.custom_loss import Loss
 from setmember.engine.prepare import TOLERANCE, prepare
 from setmember.engine.smallest_scale import fitting_scale
-from setmember.engine.verify import verified
-from setmember.estimation.backend_point import backend_point
 from setmember.estimation.core_points import CORE_POINTS, POINTS
-from setmember.estimation.enclosure import check_enclosure
-from setmember.estimation.noise_bound import estimate_bound
-from setmember.estimation.noise_estimate import NoiseEstimate
-from setmember.estimation.results import Estimate, ModeEstimate
-from setmember.model.box import Box
+from setmember.estimation.fit_mode import Settings, fit_mode
+from setmember.fitting.result import Estimate
 from setmember.model.checks import positive_number
-from setmember.model.errors import InconsistentData, InputError, Label, Unsupported
-from setmember.model.mode_data import ModeData
+from setmember.model.errors import InconsistentData, InputError, Unsupported
 from setmember.model.noise import Auto
 from setmember.model.problem import Problem, require_problem
-from setmember.sets.support import Support
 
 
 @np.errstate(all="ignore")
@@ -60,11 +49,12 @@ def estimate(
         raise InputError(f"{subject} takes no options, but got {dict(options)}.")
     if not isinstance(presolve, bool | np.bool_):
         raise InputError(f"presolve must be True or False, not {presolve!r}.")
+    settings = Settings(method, point, presolve, tolerance, options, loss)
     modes, conflicts = {}, []
     for label, data in problem.by_mode().items():
-        solver = Solver(method, tolerance, dict(options or ()), {})
+        noise = problem.noise[label]
         try:
-            modes[label] = _estimate_mode(problem, label, data, solver, point, presolve, loss)
+            modes[label] = fit_mode(data, noise, problem.layout, label, settings, problem.missing)
         except InconsistentData as conflict:
             conflicts.append(conflict)
     if conflicts:
@@ -83,45 +73,6 @@ def noise_scale(problem: Problem) -> float:
             raise InputError('noise_scale needs a given noise set to scale, not "auto".')
         scales.append(fitting_scale(prepare(data, noise, TOLERANCE)))
     return max(scales)
-
-
-def _estimate_mode(
-    problem: Problem,
-    label: Label,
-    data: ModeData,
-    solver: Solver,
-    point: str,
-    presolve: bool,
-    loss: Loss | None,
-) -> ModeEstimate:
-    noise, noise_estimate = problem.noise[label], None
-    if isinstance(noise, Auto):
-        bound = estimate_bound(data, noise, label)
-        region = prepare(data, Box(bound.bound), solver.tolerance)
-        noise_estimate = NoiseEstimate(bound, noise, region, problem.layout)
-    else:
-        region = prepare(data, noise, solver.tolerance)
-    if point in CORE_POINTS:
-        theta = CORE_POINTS[point](Support(region, label, None))
-        found = Solution(verified(region, theta, f"The search for the {point} point"))
-    else:
-        minimise = least_squares if loss is None else partial(minimise_loss, loss=loss)
-        found = backend_point(region, label, solver, presolve, minimise)
-    limited = found.lower is not None or found.upper is not None
-    if limited or solver.backend.objective == "enclosure":
-        check_enclosure(found, region, problem.layout, label, solver.backend.name)
-    theta, lower, upper, info = found
-    return ModeEstimate(
-        label,
-        read_only(theta),
-        problem.layout,
-        region,
-        lower,
-        upper,
-        info or {},
-        noise_estimate,
-        problem.missing,
-    )
 
 
 def _check_choice(backend: Backend, point: Any, presolve: bool, loss: Any) -> None:

@@ -1,48 +1,35 @@
-"""What `estimate` returns."""
+"""The estimate of one mode."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from setmember.arrays import Array, read_only, spectral_radii
 from setmember.engine.region import Region
+from setmember.estimation import cautions, display
+from setmember.estimation.cautions import RowNamer, rows_in_python
+from setmember.estimation.dataframes import interval_frame, matrix_frame
+from setmember.estimation.display import Block, Matrix, Paragraph, Shown
 from setmember.estimation.noise_estimate import NoiseEstimate
 from setmember.estimation.statespace import statespace
-from setmember.estimation.validation import Validation, validate
 from setmember.model.errors import Label
 from setmember.model.layout import Layout
+from setmember.model.mode_data import ModeData
 from setmember.model.noise import NoiseSet
-from setmember.model.problem import Problem, require_problem
+from setmember.model.text import counted
 from setmember.sets.feasible_set import FeasibleSet
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from setmember.estimation.display import Block
-
-
-class _Shown:
-    """At a prompt and in a notebook. The tables need pandas, so it is loaded only here."""
-
-    def _blocks(self) -> "Iterator[Block]":
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        from setmember.estimation.display import as_text
-
-        return as_text(self._blocks())
-
-    def _repr_html_(self) -> str:
-        from setmember.estimation.display import as_html
-
-        return as_html(self._blocks())
+Guarantee = Literal["given-noise", "estimated-noise", "none"]
 
 
 @dataclass(eq=False, repr=False)
-class ModeEstimate(_Shown):
+class ModeEstimate(Shown):
     """The estimate of one mode."""
 
     label: Label
@@ -88,6 +75,16 @@ class ModeEstimate(_Shown):
         return None if A is None else float(spectral_radii(A))
 
     @property
+    def data(self) -> ModeData:
+        """The samples that were fitted, as columns, with the prior."""
+        return self.region.data
+
+    @property
+    def tolerance(self) -> float:
+        """How far a residual may leave W and still count as inside, as a share of W's width."""
+        return self.region.tolerance
+
+    @property
     def samples(self) -> int:
         return self.region.count
 
@@ -110,6 +107,13 @@ class ModeEstimate(_Shown):
         return self.refutation is not None
 
     @property
+    def guarantee(self) -> Guarantee:
+        """What the set's answers rest on: "given-noise", "estimated-noise", or "none"."""
+        if self.refuted:
+            return "none"
+        return "given-noise" if self.noise_estimate is None else "estimated-noise"
+
+    @property
     def rank(self) -> int:
         """The number of directions of a row of Θ that the data and known entries determine."""
         return self.layout.regressors - max(len(frame.null.T) for frame in self.region.frames)
@@ -124,6 +128,11 @@ class ModeEstimate(_Shown):
         """How far the worst residual lies outside W and the allowance, as a share of W's width."""
         with np.errstate(all="ignore"):
             return self.region.violation(self.theta)
+
+    @property
+    def is_member(self) -> bool:
+        """Whether Θ is in the feasible set. Only a backend that promises no member can miss it."""
+        return bool(self.violation <= self.tolerance)
 
     @property
     def allowance(self) -> float:
@@ -148,9 +157,9 @@ class ModeEstimate(_Shown):
 
     def to_frame(self, *, bounds: bool = False) -> "pd.DataFrame":
         """Θ with its labels; with `bounds`, a row per entry: lower, estimate and upper."""
-        from setmember.estimation.dataframes import mode_frame
-
-        return mode_frame(self, bounds)
+        if bounds:
+            return interval_frame(self.theta, *self.set.bounds(), self.layout)
+        return matrix_frame(self.theta, self.layout)
 
     def to_statespace(self, dt: float) -> Any:
         """The fitted recursion as a python-control system with the sampling period `dt`.
@@ -161,47 +170,40 @@ class ModeEstimate(_Shown):
         """
         return statespace(self.theta, self.layout, dt)
 
-    def _blocks(self) -> "Iterator[Block]":
-        from setmember.estimation.display import mode_blocks
+    def cautions(self, name_rows: RowNamer = rows_in_python) -> Iterator[str]:
+        """What limits the meaning of this estimate, a sentence or two each.
 
-        return mode_blocks(self)
+        `name_rows` gives the reader's name for some rows, and the way to leave them out.
+        """
+        if not self.determined:
+            yield cautions.undetermined(self.rank, self.layout.regressors)
+        if not self.is_member:
+            yield cautions.not_a_member(self.violation)
+        if self.allowance_used or self.down_weighted:
+            yield cautions.rounding_matters(self.allowance, self.down_weighted)
+        if self.noise_estimate is not None:
+            yield from cautions.outliers(self.noise_estimate, self.layout, name_rows)
+
+    def summary(self) -> Iterator[Paragraph]:
+        """The title, the noise and the cautions, as a prompt shows them above Θ."""
+        rows, columns = self.theta.shape
+        title = f"Mode {self.label!r}: {counted(self.samples, 'sample')}, Θ is {rows}×{columns}"
+        # Square pairs need not be a dynamical system.
+        if self.layout.lags:
+            title += f", spectral radius {self.spectral_radius:.5g}"
+        yield Paragraph("title", title)
+        source = "as given"
+        if self.noise_estimate is not None:
+            source = "estimated from the data, so every guarantee is conditional"
+        yield Paragraph("fact", f"Noise, {source}: {' '.join(repr(self.noise).split())}")
+        yield from (Paragraph("caution", text) for text in self.cautions())
+
+    def _blocks(self) -> Iterator[Block]:
+        if self.refutation:
+            yield Paragraph("caution", cautions.refuted(self.refutation))
+        title, *qualifications = self.summary()
+        yield from [title, *display.missing_pairs(self.missing), *qualifications]
+        yield Matrix(self.theta, self.layout)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, theta=read_only(state["theta"]))
-
-
-@dataclass(eq=False, repr=False)
-class Estimate(_Shown, Mapping[Label, ModeEstimate]):
-    """A mapping from each mode's label to its estimate; without modes the label is 0."""
-
-    problem: Problem
-    backend: str
-    point: str
-    _modes: dict[Label, ModeEstimate]
-
-    def validate(self, other: Problem) -> Validation:
-        """Tries the fit, with its own noise sets, on fresh data."""
-        return validate(self, require_problem(other))
-
-    def to_frame(self, *, bounds: bool = False) -> "pd.DataFrame":
-        """The modes' frames stacked, with the mode as the first level of the index."""
-        from setmember.estimation.dataframes import fit_frame
-
-        return fit_frame(self, bounds)
-
-    def _blocks(self) -> "Iterator[Block]":
-        from setmember.estimation.display import fit_blocks
-
-        return fit_blocks(self)
-
-    def __getitem__(self, label: Label) -> ModeEstimate:
-        try:
-            return self._modes[label]
-        except KeyError:
-            raise KeyError(f"{label!r} is not a mode; the modes are {list(self)}") from None
-
-    def __iter__(self) -> Iterator[Label]:
-        return iter(self._modes)
-
-    def __len__(self) -> int:
-        return len(self._modes)

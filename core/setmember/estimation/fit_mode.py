@@ -1,0 +1,89 @@
+"""Fits the samples of one mode."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from setmember.arrays import read_only
+from setmember.backends.interface import Backend, Solution
+from setmember.backends.registry import registry
+from setmember.engine.calls import Solver
+from setmember.engine.custom_loss import Loss, minimise_loss
+from setmember.engine.least_squares import least_squares
+from setmember.engine.prepare import TOLERANCE, prepare
+from setmember.engine.verify import verified
+from setmember.estimation.backend_point import backend_point
+from setmember.estimation.core_points import CORE_POINTS
+from setmember.estimation.enclosure import check_enclosure
+from setmember.estimation.mode_estimate import ModeEstimate
+from setmember.estimation.noise_bound import estimate_bound
+from setmember.estimation.noise_estimate import NoiseEstimate
+from setmember.model.box import Box
+from setmember.model.errors import Label
+from setmember.model.layout import Layout
+from setmember.model.mode_data import ModeData
+from setmember.model.noise import Auto, NoiseSet
+from setmember.sets.support import Support
+
+
+class Settings(NamedTuple):
+    """How to fit: the arguments of `estimate`, already checked."""
+
+    backend: str | Backend = "daqp"
+    point: str = "least-squares"
+    presolve: bool = True
+    tolerance: float = TOLERANCE
+    options: Mapping[str, Any] | None = None
+    loss: Loss | None = None
+    check: bool = True
+
+
+DEFAULTS = Settings()
+
+
+@np.errstate(all="ignore")
+def fit_mode(
+    data: ModeData,
+    noise: NoiseSet | Auto,
+    layout: Layout | None = None,
+    label: Label = 0,
+    settings: Settings = DEFAULTS,
+    missing: int = 0,
+) -> ModeEstimate:
+    """The verified estimate of Θ in Y = Θ X + w. Raises InconsistentData if no Θ fits.
+
+    Args:
+        data: The samples, as columns.
+        noise: A set with an entry for each output, or `Auto()` to estimate a bound.
+        layout: What the rows and columns of Θ mean; None for plain pairs.
+        label: The mode's name, for messages.
+        settings: The backend, the point and so on.
+        missing: How many pairs the problem lost to missing values, to be shown with the result.
+    """
+    if layout is None:
+        layout = Layout(len(data.Y), len(data.X))
+    backend = registry.backend(settings.backend)
+    solver = Solver(backend, settings.tolerance, dict(settings.options or ()), {})
+    noise_estimate = None
+    if isinstance(noise, Auto):
+        bound = estimate_bound(data, noise, label)
+        region = prepare(data, Box(bound.bound), settings.tolerance)
+        noise_estimate = NoiseEstimate(bound, noise, region, layout)
+    else:
+        region = prepare(data, noise, settings.tolerance)
+    if settings.point in CORE_POINTS:
+        theta = CORE_POINTS[settings.point](Support(region, label, None))
+        found = Solution(verified(region, theta, f"The search for the {settings.point} point"))
+    else:
+        loss = settings.loss
+        minimise = least_squares if loss is None else partial(minimise_loss, loss=loss)
+        found = backend_point(region, label, solver, settings.presolve, minimise)
+    limited = found.lower is not None or found.upper is not None
+    if limited or backend.objective == "enclosure":
+        check_enclosure(found, region, layout, label, backend.name)
+    theta, lower, upper, info = found
+    return ModeEstimate(
+        label, read_only(theta), layout, region, lower, upper, info or {}, noise_estimate, missing
+    )

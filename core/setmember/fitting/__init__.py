@@ -1,0 +1,1 @@
+"""Fits of whole problems: every mode, and the tests on fresh data."""
