@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint asv
+.PHONY: demo test fuzz lint asv
 
 demo: .venv/installed
 	mkdir -p demo
@@ -11,6 +11,11 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto
+
+# Repeat a trial that fails by its name: make fuzz FUZZ=queries:17
+FUZZ ?= --trials 20000
+fuzz: .venv/installed-dev
+	PYTHONPATH=tests $(BIN)/python -m fuzz $(FUZZ)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,0 +1,1 @@
+"""One file for each feature: `WEIGHT`, and `trial(rng, extreme)`, which asserts."""
