@@ -12,8 +12,8 @@ from setmember.fitting.estimate import estimate
 from setmember.model.box import Box
 from setmember.model.checks import finite_array, precision
 from setmember.model.errors import InputError
-from setmember.model.layout import column_names
-from setmember.model.noise import Auto, NoiseSet
+from setmember.model.labels import column_names, row_names
+from setmember.model.noise import Auto, NoiseSet, noise_or_auto
 from setmember.model.problem import Problem
 
 try:
@@ -69,7 +69,7 @@ class SetMembershipRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  
             self.__dict__.pop(name, None)
         noise = self.noise
         if not isinstance(noise, str | Auto | NoiseSet):
-            noise = Box(finite_array(noise, "noise"))
+            noise = Box(noise if row_names(noise) else finite_array(noise, "noise"))
         features, targets = validate_data(self, X, y, multi_output=True, y_numeric=True)
         problem = Problem.from_pairs(_regressors(features, self.fit_intercept), targets, noise)
         needed = samples_needed(problem.layout.regressors)
@@ -79,12 +79,14 @@ class SetMembershipRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  
                 f"samples, and n_samples={len(problem)}; state the bound, as in noise=0.5."
             )
         names = column_names(X) or [f"x{k}" for k in range(self.n_features_in_)]
+        layout = problem.layout._replace(
+            output_names=column_names(y),
+            input_names=(*names, *["intercept"] * bool(self.fit_intercept)),
+        )
         problem = replace(
             problem,
-            layout=problem.layout._replace(
-                output_names=column_names(y),
-                input_names=(*names, *["intercept"] * bool(self.fit_intercept)),
-            ),
+            layout=layout,
+            noise={0: noise_or_auto(noise, layout)},
             # scikit-learn casts a frame's columns to one type, which hides the coarser rounding.
             precision=max(precision(X, features), precision(y, targets), problem.precision),
         )

@@ -99,7 +99,7 @@ CASES = [
     (lambda: trajectory(lags=1.5), "lags"),
     (lambda: trajectory(lags=6), "6 rows"),
     (lambda: trajectory(lags=10**12), "6 rows"),
-    (lambda: trajectory(inputs=X, delay=-1), "delay"),
+    (lambda: trajectory(inputs=X, delay=-2), "delay"),
     (lambda: trajectory(inputs=X, delay=5), "6 rows"),
     (lambda: trajectory(inputs=X, input_lags=0), "input_lags"),
     (lambda: trajectory(delay=1), "inputs"),

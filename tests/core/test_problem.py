@@ -161,8 +161,10 @@ def test_a_model_with_lags_inputs_delay_and_offset_is_recovered_in_companion_for
         y[1:], sm.Box(1e-5), inputs=u[1:], lags=2, delay=1, offset=True
     )
     mode = sm.estimate(problem)[0]
-    assert_allclose(mode.A, [[1.2, -0.5], [1, 0]], atol=1e-5)
-    assert_allclose(mode.B, [[2, -1], [0, 0]], atol=1e-5)
+    assert_allclose(
+        mode.A, [[1.2, -0.5, 2, -1], [1, 0, 0, 0], [0, 0, 0, 0], [0, 0, 1, 0]], atol=1e-5
+    )
+    assert_allclose(mode.B, [[0], [0], [1], [0]], atol=1e-5)
     assert_allclose(mode.offset, [3], atol=1e-5)
     assert mode.spectral_radius == pytest.approx(0.5**0.5, abs=1e-5)
 

@@ -72,14 +72,20 @@ def _overview(findings: Findings) -> Iterator[str]:
 
 
 def _equation(layout: Layout) -> str:
-    def terms(matrix: str, variable: str, ages: range) -> list[str]:
-        return [
-            f"{matrix}{k + 1 if len(ages) > 1 else ''} {variable}[t{f'-{age}' if age else ''}]"
-            for k, age in enumerate(ages)
-        ]
+    def terms(matrix: str, variable: str, delay: str | int, count: int) -> list[str]:
+        def when(lag: int) -> str:
+            if isinstance(delay, str):
+                return f"t-{delay}{f'-{lag}' if lag else ''}"
+            return f"t{-delay - lag:+d}" if delay + lag else "t"
 
-    inputs = terms("B", "u", range(layout.delay, layout.delay + layout.input_lags))
-    parts = [*terms("A", "x", range(layout.lags)), *inputs, *["c"] * layout.offset, "w"]
+        return [f"{matrix}{k + 1 if count > 1 else ''} {variable}[{when(k)}]" for k in range(count)]
+
+    shared = layout.shared_delay
+    inputs = terms("B", "u", "delay" if shared is None else shared, layout.input_lags)
+    parts = [*terms("A", "x", 0, layout.lags), *inputs, *["c"] * layout.offset, "w"]
+    if shared is None:
+        each = zip(layout.delays, layout.input_labels, strict=True)
+        parts[-1] += ", with the delay " + listed([f"{k} for {name}" for k, name in each], 200)
     return "x[t+1] = " + " + ".join(parts)
 
 

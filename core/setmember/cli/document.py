@@ -37,7 +37,8 @@ def document(findings: Findings) -> dict[str, Any]:
             "regressors": layout.column_labels,
             "lags": layout.lags,
             "input_lags": layout.input_lags,
-            "delay": layout.delay,
+            "delay": layout.shared_delay,
+            **({"delays": layout.delays} if layout.shared_delay is None else {}),
             "offset": layout.offset,
         },
         "left_out": {

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from setmember.arrays import Array
 from setmember.estimation.dataframes import matrix_frame
 from setmember.model.layout import Layout
+from setmember.model.pairs import LeftOut
 from setmember.model.text import counted, printable
 
 if TYPE_CHECKING:
@@ -51,9 +52,10 @@ class Shown:
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
-def missing_pairs(count: int) -> Iterator[Paragraph]:
-    if count:
-        yield Paragraph("fact", f"Missing values left {counted(count, 'pair')} out of the problem.")
+def lost_pairs(left_out: LeftOut) -> Iterator[Paragraph]:
+    for cause, count in ("Missing values", left_out.missing), ("Gaps in time", left_out.gaps):
+        if count:
+            yield Paragraph("fact", f"{cause} left {counted(count, 'pair')} out of the problem.")
 
 
 def _table(matrix: Matrix) -> "pd.DataFrame":

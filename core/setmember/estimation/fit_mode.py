@@ -25,6 +25,7 @@ from setmember.model.errors import Label
 from setmember.model.layout import Layout
 from setmember.model.mode_data import ModeData
 from setmember.model.noise import Auto, NoiseSet
+from setmember.model.pairs import NONE_LEFT_OUT, LeftOut
 from setmember.sets.support import Support
 
 
@@ -50,7 +51,7 @@ def fit_mode(
     layout: Layout | None = None,
     label: Label = 0,
     settings: Settings = DEFAULTS,
-    missing: int = 0,
+    left_out: LeftOut = NONE_LEFT_OUT,
 ) -> ModeEstimate:
     """The verified estimate of Θ in Y = Θ X + w. Raises InconsistentData if no Θ fits.
 
@@ -60,7 +61,7 @@ def fit_mode(
         layout: What the rows and columns of Θ mean; None for plain pairs.
         label: The mode's name, for messages.
         settings: The backend, the point and so on.
-        missing: How many pairs the problem lost to missing values, to be shown with the result.
+        left_out: How many pairs the problem lacks, to be shown with the result.
     """
     if layout is None:
         layout = Layout(len(data.Y), len(data.X))
@@ -85,5 +86,5 @@ def fit_mode(
         check_enclosure(found, region, layout, label, backend.name)
     theta, lower, upper, info = found
     return ModeEstimate(
-        label, read_only(theta), layout, region, lower, upper, info or {}, noise_estimate, missing
+        label, read_only(theta), layout, region, lower, upper, info or {}, noise_estimate, left_out
     )

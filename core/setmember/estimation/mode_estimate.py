@@ -19,6 +19,8 @@ from setmember.model.errors import Label
 from setmember.model.layout import Layout
 from setmember.model.mode_data import ModeData
 from setmember.model.noise import NoiseSet
+from setmember.model.pairs import NONE_LEFT_OUT, LeftOut
+from setmember.model.realisation import realise
 from setmember.model.text import counted
 from setmember.sets.feasible_set import FeasibleSet
 
@@ -45,8 +47,8 @@ class ModeEstimate(Shown):
     """Whatever the backend chose to report."""
     noise_estimate: NoiseEstimate | None = None
     """How the noise bound was found, if it was estimated."""
-    missing: int = 0
-    """How many pairs of the whole problem were left out because they touch a missing value."""
+    left_out: LeftOut = NONE_LEFT_OUT
+    """How many pairs the whole problem lacks, and why."""
 
     @cached_property
     def set(self) -> FeasibleSet:
@@ -56,13 +58,23 @@ class ModeEstimate(Shown):
 
     @property
     def A(self) -> Array | None:
-        """The state matrix, in companion form with lags; None for pairs whose Θ is not square."""
-        return self.layout.state_matrix(self.theta) if self.layout.order else None
+        """The state matrix of `to_statespace`; None for pairs whose Θ is not square."""
+        return realise(self.theta, self.layout).A if self.layout.order else None
 
     @property
     def B(self) -> Array | None:
-        """The input matrix that goes with A; it has no columns if there are no inputs."""
-        return self.layout.input_matrix(self.theta) if self.layout.order else None
+        """The input matrix that goes with A, with a column for each input."""
+        return realise(self.theta, self.layout).B if self.layout.order else None
+
+    @property
+    def C(self) -> Array | None:
+        """With D, it gives the outputs from the state s: x[t] = C s[t] + D u[t]."""
+        return realise(self.theta, self.layout).C if self.layout.order else None
+
+    @property
+    def D(self) -> Array | None:
+        """The direct term, which is zero unless an input has the delay −1."""
+        return realise(self.theta, self.layout).D if self.layout.order else None
 
     @property
     def offset(self) -> Array:
@@ -71,8 +83,8 @@ class ModeEstimate(Shown):
 
     @property
     def spectral_radius(self) -> float | None:
-        A = self.A
-        return None if A is None else float(spectral_radii(A))
+        layout = self.layout
+        return float(spectral_radii(layout.state_matrix(self.theta))) if layout.order else None
 
     @property
     def data(self) -> ModeData:
@@ -164,7 +176,7 @@ class ModeEstimate(Shown):
     def to_statespace(self, dt: float) -> Any:
         """The fitted recursion as a python-control system with the sampling period `dt`.
 
-        Its outputs are x[t]. Its state is x[t], x[t−1], … and then the past inputs u[t−1], … that
+        Its outputs are x[t]. Its state is x[t] − Du[t], x[t−1], … and then the past inputs that
         input lags and delay need. Its inputs are u[t] and, with an offset, a last one named
         "offset", to be held at 1; a model with neither has the noise w as its input.
         """
@@ -202,7 +214,7 @@ class ModeEstimate(Shown):
         if self.refutation:
             yield Paragraph("caution", cautions.refuted(self.refutation))
         title, *qualifications = self.summary()
-        yield from [title, *display.missing_pairs(self.missing), *qualifications]
+        yield from [title, *display.lost_pairs(self.left_out), *qualifications]
         yield Matrix(self.theta, self.layout)
 
     def __setstate__(self, state: dict[str, Any]) -> None:

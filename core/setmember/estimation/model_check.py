@@ -117,7 +117,7 @@ def _suspects(
     if layout.inputs:
         inputs = region.X[layout.order : layout.regressors - layout.offset, samples].T
         earlier = [shifted(inputs[:, -layout.inputs :], steps) for steps in (1, 2, 3)]
-        later = [shifted(inputs[:, : layout.inputs], -1)] if layout.delay else []
+        later = [shifted(inputs[:, np.flatnonzero(np.greater(layout.delays, 0))], -1)]
         yield _Suspect(
             "follow inputs that the model leaves out",
             "likely a wrong delay, or too few input lags",

@@ -9,6 +9,7 @@ from setmember.arrays import Array
 from setmember.model.checks import positive_number
 from setmember.model.errors import InputError
 from setmember.model.layout import Layout
+from setmember.model.realisation import realise, state_labels
 
 
 def statespace(theta: Array, layout: Layout, dt: Any) -> Any:
@@ -25,41 +26,19 @@ def statespace(theta: Array, layout: Layout, dt: Any) -> Any:
         raise ImportError(
             "to_statespace needs python-control: pip install 'setmember[control]'."
         ) from error
-    A, B = _matrices(theta, layout)
-    C = np.eye(layout.outputs, len(A))
-    return control.ss(A, B, C, 0, period, remove_useless_states=False, **_names(layout))
-
-
-def _memory(layout: Layout) -> int:
-    """How many past values of each input the state must hold."""
-    return max(layout.delay + layout.input_lags - 1, 0)
-
-
-def _matrices(theta: Array, layout: Layout) -> tuple[Array, Array]:
-    order, inputs = layout.order, layout.inputs
-    stored = inputs * _memory(layout)
-    # The next state, from u[t], u[t−1], …: Θ's own terms, and a shift of the stored inputs.
-    by_input = np.zeros((order + stored, inputs + stored))
-    by_input[:order, inputs * layout.delay :] = layout.input_matrix(theta)
-    by_input[order:, :stored] = np.eye(stored)
-    A = np.zeros((order + stored, order + stored))
-    A[:order, :order] = layout.state_matrix(theta)
-    A[:, order:] = by_input[:, inputs:]
-    B = by_input[:, :inputs]
-    into_newest = np.eye(len(A), layout.outputs)
+    A, B, C, D = realise(theta, layout)
     if layout.offset:
-        B = np.column_stack([B, into_newest @ theta[:, -1]])
-    return A, B if B.size else into_newest
+        B = np.column_stack([B, C.T @ theta[:, -1]])
+    elif not layout.inputs:
+        B = C.T
+    D = np.pad(D, [(0, 0), (0, B.shape[1] - D.shape[1])])
+    return control.ss(A, B, C, D, period, remove_useless_states=False, **_names(layout))
 
 
 def _names(layout: Layout) -> dict[str, list[str]]:
     outputs, inputs = layout.row_labels, layout.input_labels + ["offset"] * layout.offset
-    # The state is the regressor of a model whose inputs start one step back.
-    held = layout._replace(
-        lags=max(layout.lags, 1), delay=1, input_lags=_memory(layout), offset=False
-    )
     signals = {
-        "states": held._replace(output_names=tuple(outputs)).column_labels,
+        "states": state_labels(layout),
         "inputs": inputs or [f"w_{name}" for name in outputs],
         "outputs": outputs,
     }

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from setmember.arrays import Array
 from setmember.files import spelling
 from setmember.files.table import Table
 from setmember.model.errors import InputError
+from setmember.model.timeline import Clock, OutOfOrder, find_clock, seconds
 
 _UNIT = r"(\s*[(\[].*|[\s_/.-]+(in )?([mµun]?s|sec|secs|seconds|min|minutes|h|hours|utc))?"
 _TIME = re.compile(
@@ -18,13 +19,6 @@ _TIME = re.compile(
 _PERHAPS_TIME = re.compile(
     rf"(?i).*(time|date).*|(t|ts|tout|k|n|step|sample|index|sec|seconds|ms|millis|epoch){_UNIT}"
 )
-
-
-class Clock(NamedTuple):
-    period: float | None
-    """The usual step; None if the column is too coarse to tell."""
-    breaks: Array
-    """Flags the steps from row t to t+1 that are not one period long."""
 
 
 def is_time(table: Table, column: int) -> bool:
@@ -66,33 +60,23 @@ def is_time(table: Table, column: int) -> bool:
 
 def read_clock(table: Table, column: int, skipped: Array, chosen: bool) -> Clock:
     """Rows out of order are an error. `chosen` says that the user named the column."""
-    times = np.where(skipped, np.nan, _times(table, column))
-    known = np.flatnonzero(~np.isnan(times))
-    advance, steps = np.diff(times[known]), np.diff(times)
-    # A stamp in whole seconds repeats at faster rates: it shows the order, but no short gap.
-    coarse = not chosen and len(advance) > 0 and np.mean(advance == 0) > 0.1
-    if (wrong := advance < 0 if coarse else advance <= 0).any():
-        before, row = known[wrong.argmax() :][:2]
+    try:
+        return find_clock(np.where(skipped, np.nan, _times(table, column)), may_repeat=not chosen)
+    except OutOfOrder as fault:
         raise table.fault(
             column,
-            row,
-            f"is not later than {table.cell(column, before)!r} on {table.unit} "
-            f"{table.lines[before]}; put the rows in order, with one recording to a file, or "
-            "pass --time none if the column wraps round",
-        )
-    if not (forward := steps[steps > 0]).size:
-        return Clock(None, np.isnan(steps))
-    period = float(np.quantile(forward, 0.5, method="lower"))
-    if coarse:
-        return Clock(None, ~(steps < 1.5 * period))
-    return Clock(period, ~(np.abs(steps - period) < period / 2))
+            fault.row,
+            f"is not later than {table.cell(column, fault.before)!r} on {table.unit} "
+            f"{table.lines[fault.before]}; put the rows in order, with one recording to a file, "
+            "or pass --time none if the column wraps round",
+        ) from None
 
 
 def _times(table: Table, column: int, strict: bool = True) -> Array:
     """In the column's own unit, or in seconds for dates; NaN where missing."""
     cells, kind = table.columns[column], table.kind(column)
     if kind == "dates":
-        return _seconds(cells)
+        return seconds(cells)
     if kind != "text":
         return table.numbers(column).astype(float, copy=False)
     filled = ~spelling.matches(cells, spelling.BLANK)
@@ -119,7 +103,7 @@ def _readings(cells: Any) -> list[Array]:
     if re.fullmatch(r"\d+(:\d\d){1,2}(\.\d+)?", typical):
         # Whether 10:30 counts hours or minutes changes the unit alone.
         text, day = (text, 86_400) if typical.count(":") == 2 else ("0:" + text, 1440)
-        times = _seconds(pd.to_timedelta(text, errors="coerce").to_numpy())
+        times = seconds(pd.to_timedelta(text, errors="coerce").to_numpy())
         steps = np.diff(times, prepend=np.nan)
         midnights = (-day < steps) & (steps < -0.95 * day)
         return [times + day * np.cumsum(midnights)]
@@ -130,15 +114,10 @@ def _readings(cells: Any) -> list[Array]:
             pd.to_datetime(text, format=form or "mixed", errors="coerce", utc=True)
             for form in formats
         )
-        return [_seconds(times.dt.tz_localize(None).to_numpy()) for times in parsed]
+        return [seconds(times.dt.tz_localize(None).to_numpy()) for times in parsed]
 
 
 def _disorder(times: Array) -> tuple[int, int, int]:
     steps = np.diff(times[~np.isnan(times)])
     uneven = np.abs(steps - np.median(steps)) > np.abs(steps) / 4 if len(steps) else steps
     return int(np.isnan(times).sum()), int((steps < 0).sum()), int(uneven.sum())
-
-
-def _seconds(stamps: Array) -> Array:
-    seconds: Array = (stamps - stamps[np.isnat(stamps).argmin()]) / np.timedelta64(1, "s")
-    return seconds

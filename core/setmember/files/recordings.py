@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from setmember.arrays import EPSILON, Array
-from setmember.files.clock import Clock, read_clock
+from setmember.files.clock import read_clock
 from setmember.files.formats import read_table
 from setmember.files.roles import Choice, Roles, assign_roles, describe, same_roles
 from setmember.files.table import Table
 from setmember.model.errors import InputError
 from setmember.model.problem import Problem
+from setmember.model.record import Record
+from setmember.model.timeline import Clock
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -48,9 +50,8 @@ class Recordings:
     columns: list[Column]
     """Those of the first file, in its order."""
     sources: list[Source]
-    across_gaps: int
-    dropped: int
-    """Pairs left out for these two reasons; `problem.missing` counts those for missing values."""
+    records: list[Record]
+    """The columns in use, as each file has them."""
     notes: list[str]
     _pattern: tuple[Table, Roles]
     """The first file's header and roles, which further files follow."""
@@ -59,6 +60,16 @@ class Recordings:
     def switched(self) -> bool:
         """Whether a column gives the mode."""
         return bool(self._pattern[1].mode)
+
+    @property
+    def across_gaps(self) -> int:
+        """How many pairs were left out because they span a gap in time."""
+        return self.problem.left_out.gaps
+
+    @property
+    def dropped(self) -> int:
+        """How many pairs were left out because they read a dropped line."""
+        return self.problem.left_out.dropped
 
     def with_problem(self, selection: Problem) -> "Recordings":
         """The same files, for a selection of the problem's pairs."""
@@ -81,7 +92,7 @@ def read_problem(
     offset: bool = False,
     lags: int = 1,
     input_lags: int | None = None,
-    delay: int = 0,
+    delay: int | Iterable[int] = 0,
     missing: str | float | Iterable[str | float] | None = None,
     drop: str | Iterable[int | str] = (),
     decimal: str | None = None,
@@ -111,13 +122,8 @@ def read_problem(
             own = assign_roles(kept, states, inputs, mode, time)
         else:
             own = same_roles(*like._pattern, kept, untimed=time == "none")
-        part = _recording(table, own, skipped, noise, model, time is not None)
+        part = _recording(table, own, like, skipped, noise, model, time is not None)
         like = like or part
-        first, roles = like._pattern
-        part.problem.layout = part.problem.layout._replace(
-            output_names=tuple(map(first.label, roles.states)),
-            input_names=tuple(map(first.label, roles.inputs)) or None,
-        )
         parts.append(part)
     _require_one_period([source for part in (*parts, like) if part for source in part.sources])
     return parts[0] if len(parts) == 1 else _joined(parts)
@@ -167,7 +173,13 @@ def _mask(table: Table, spans: list[tuple[int, int]]) -> tuple[Table, Array]:
 
 
 def _recording(
-    table: Table, roles: Roles, skipped: Array, noise: Any, model: dict[str, Any], timed: bool
+    table: Table,
+    roles: Roles,
+    like: Recordings | None,
+    skipped: Array,
+    noise: Any,
+    model: dict[str, Any],
+    timed: bool,
 ) -> Recordings:
     for column in roles.states + roles.inputs + roles.mode + roles.time:
         if table.kind(column) == "empty":
@@ -178,14 +190,17 @@ def _recording(
     clock = Clock(None, np.zeros(len(skipped) - 1, dtype=bool))
     if roles.time:
         clock = read_clock(table, roles.time[0], skipped, timed)
+    first, named = (table, roles) if like is None else like._pattern
     try:
-        inputs = stacked[:, count:] if roles.inputs else None
-        whole = Problem.from_trajectory(
-            stacked[:, :count], noise, modes=modes, inputs=inputs, **model
+        record = replace(
+            Record.of(stacked[:, :count], stacked[:, count:] if roles.inputs else None, modes),
+            precision=max(EPSILON, *(float(np.finfo(part.dtype).eps) for part in values)),
+            output_names=tuple(map(first.label, named.states)),
+            input_names=tuple(map(first.label, named.inputs)) or None,
+            breaks=clock.breaks if clock.breaks.any() else None,
+            dropped=skipped if skipped.any() else None,
         )
-        whole.precision = max(EPSILON, *(float(np.finfo(part.dtype).eps) for part in values))
-        kept = whole.without(np.flatnonzero(skipped)) if skipped.any() else whole
-        problem = _within_segments(kept, clock.breaks)
+        problem = Problem.from_record(record, noise, **model)
     except InputError as error:
         raise InputError(f"{table.path}: {error}") from None
     gaps = table.lines[:-1][clock.breaks & ~skipped[:-1] & ~skipped[1:]].tolist()
@@ -193,18 +208,10 @@ def _recording(
         problem,
         [Column(table.label(k), role) for k, role in enumerate(describe(table, roles))],
         [Source(table.path, table.lines, table.unit, clock.period, gaps)],
-        len(kept) - len(problem),
-        len(whole) - len(kept),
+        [record],
         table.notes,
         (replace(table, columns=[None] * len(table.columns)), roles),
     )
-
-
-def _within_segments(problem: Problem, breaks: Array) -> Problem:
-    if not breaks.any():
-        return problem
-    segment, rows = np.concatenate([[0], np.cumsum(breaks)]), problem.rows
-    return problem.select(segment[rows + problem.layout.reads[0]] == segment[rows + 1])
 
 
 def _require_one_period(sources: list[Source]) -> None:
@@ -222,8 +229,7 @@ def _joined(parts: list[Recordings]) -> Recordings:
         Problem.concat(part.problem for part in parts),
         parts[0].columns,
         [part.sources[0] for part in parts],
-        sum(part.across_gaps for part in parts),
-        sum(part.dropped for part in parts),
+        [part.records[0] for part in parts],
         [note for part in parts for note in part.notes],
         parts[0]._pattern,
     )

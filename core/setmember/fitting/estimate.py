@@ -16,7 +16,7 @@ from setmember.fitting.result import Estimate
 from setmember.model.checks import positive_number
 from setmember.model.errors import InconsistentData, InputError, Unsupported
 from setmember.model.noise import Auto
-from setmember.model.problem import Problem, require_problem
+from setmember.model.problem import Problem, require_fittable
 
 
 @np.errstate(all="ignore")
@@ -37,7 +37,7 @@ def estimate(
     times W's width. Raises InconsistentData if no Θ fits, and BackendError if the backend fails or
     its answer does not verify.
     """
-    require_problem(problem)
+    require_fittable(problem)
     tolerance = positive_number(tolerance, "tolerance", below=1)
     method = registry.backend(backend)
     if point != "least-squares" or loss is not None:
@@ -54,7 +54,7 @@ def estimate(
     for label, data in problem.by_mode().items():
         noise = problem.noise[label]
         try:
-            modes[label] = fit_mode(data, noise, problem.layout, label, settings, problem.missing)
+            modes[label] = fit_mode(data, noise, problem.layout, label, settings, problem.left_out)
         except InconsistentData as conflict:
             conflicts.append(conflict)
     if conflicts:
@@ -67,7 +67,7 @@ def estimate(
 def noise_scale(problem: Problem) -> float:
     """The smallest factor on W, about its centre, that explains the data of every mode."""
     scales = []
-    for label, data in require_problem(problem).by_mode().items():
+    for label, data in require_fittable(problem).by_mode().items():
         noise = problem.noise[label]
         if isinstance(noise, Auto):
             raise InputError('noise_scale needs a given noise set to scale, not "auto".')

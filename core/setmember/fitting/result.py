@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from setmember.estimation.cautions import refuted
-from setmember.estimation.display import Block, Matrix, Paragraph, Shown, missing_pairs
+from setmember.estimation.display import Block, Matrix, Paragraph, Shown, lost_pairs
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.fitting.validation import Validation, validate
 from setmember.model.errors import Label
@@ -50,7 +50,7 @@ class Estimate(Shown, Mapping[Label, ModeEstimate]):
             counted(len(self.problem), "sample") + f" in {counted(len(self), 'mode')}" * switched
         )
         yield Paragraph("title", f"Estimate from {samples}: {self.point}, backend {self.backend}")
-        yield from missing_pairs(self.problem.missing)
+        yield from lost_pairs(self.problem.left_out)
         for index, mode in enumerate(self.values()):
             yield from mode.summary()
             if index < _MOST_MATRICES:

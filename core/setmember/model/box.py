@@ -8,11 +8,15 @@ import numpy as np
 from setmember.arrays import Array, read_only
 from setmember.model.checks import finite_array, positive_number, real_array
 from setmember.model.errors import InputError
+from setmember.model.labels import in_order_of, row_names
 from setmember.model.noise import NoiseSet
 
 
 class Box(NoiseSet):
-    """|w| <= bound, or lower <= w <= upper, entry by entry. A scalar fits any dimension."""
+    """|w| <= bound, or lower <= w <= upper, entry by entry.
+
+    A scalar fits any dimension, and a pandas series goes by label.
+    """
 
     def __init__(self, bound: Any = None, *, lower: Any = None, upper: Any = None) -> None:
         if not (lower is None) == (upper is None) == (bound is not None):
@@ -20,8 +24,11 @@ class Box(NoiseSet):
         if type(bound) in (float, int):
             limits = _scalar_limits(bound)
         elif bound is None:
+            self.labels = row_names(lower) or row_names(upper)
+            upper = in_order_of(upper, self.labels, "upper")
             limits = _limits(real_array(lower, "lower"), real_array(upper, "upper"))
         else:
+            self.labels = row_names(bound)
             bounds = real_array(bound, "The Box's bound")
             limits = _limits(-bounds, bounds)
         self.lower, self.upper, self.centre, self.half_width = limits
@@ -40,10 +47,13 @@ class Box(NoiseSet):
         if factors.ndim and self.centre.ndim and factors.shape != self.centre.shape:
             raise InputError(f"A box of dimension {len(self.centre)} got {factors.size} factors.")
         reach = self.half_width * factors
-        return type(self)(lower=self.centre - reach, upper=self.centre + reach)
+        return self._labelled(type(self)(lower=self.centre - reach, upper=self.centre + reach))
 
     def sample(self, count: int, rng: "np.random.Generator") -> Array:
         return rng.uniform(self.lower, self.upper, (count, self.lower.size))
+
+    def _reordered(self, order: Array) -> Self:
+        return type(self)(lower=self.lower[order], upper=self.upper[order])
 
     def _gauge(self, centred: Array) -> Array:
         result: Array = (np.abs(centred) / self.half_width).max(axis=-1)

@@ -17,6 +17,7 @@ def real_array(values: Any, name: str) -> Array:
     """`values` as real numbers, with NaN for what is masked. It may share their memory."""
     if type(values) is np.ndarray and values.dtype.kind == "f":
         return values
+    values = values.toarray() if hasattr(values, "toarray") else arrow_as_pandas(values)
     for column, kind in zip(getattr(values, "columns", ()), _column_types(values), strict=False):
         if getattr(kind, "kind", "f") in "mMc":
             raise InputError(f"{name} has the column {column!r} of {kind}, not of real numbers.")
@@ -31,6 +32,17 @@ def real_array(values: Any, name: str) -> Array:
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must hold only numbers ({error}).") from None
     return np.asarray(array.filled(np.nan) if hasattr(array, "mask") else array)
+
+
+def arrow_as_pandas(table: Any) -> Any:
+    """A table of Arrow, or of a library that speaks it, as a data frame; anything else as it is."""
+    if hasattr(table, "iloc") or not hasattr(table, "columns"):
+        return table
+    if not hasattr(table, "__arrow_c_stream__"):
+        return table
+    import pyarrow
+
+    return pyarrow.table(table).to_pandas()
 
 
 def as_array(values: Any, name: str) -> Any:
@@ -66,15 +78,6 @@ def sample_table(values: Any, name: str) -> Array:
     return array
 
 
-def require_aligned(**tables: Any) -> None:
-    """Rows go by position, so pandas objects with the same rows in another order are a slip."""
-    indexed = [(name, table.index) for name, table in tables.items() if hasattr(table, "iloc")]
-    for name, index in indexed[1:]:
-        first_name, first = indexed[0]
-        if not index.equals(first) and len(index) == len(first) and index.isin(first).all():
-            raise InputError(f"{name} has the rows of {first_name} in another order; align them.")
-
-
 def reject_entries(bad: Array, table: Array, name: str) -> None:
     if bad.any():
         row, column = np.argwhere(bad)[0]
@@ -85,13 +88,15 @@ def precision(original: Any, array: Array) -> float:
     """The machine epsilon of the coarsest float type in which the user held the data."""
     if original is array and array.itemsize == 8:
         return EPSILON
-    columns = _column_types(original) or [array.dtype]
+    columns = _column_types(arrow_as_pandas(original)) or [array.dtype]
     sizes = [kind.itemsize for kind in columns if getattr(kind, "kind", "") == "f"]
     return float(np.finfo(f"f{min([8, *sizes])}").eps)
 
 
 def _column_types(table: Any) -> list[Any]:
-    return list(getattr(table, "dtypes", ())) if hasattr(table, "columns") else []
+    kinds = getattr(table, "dtypes", ()) if hasattr(table, "columns") else ()
+    # A sparse column keeps the type of its numbers apart.
+    return [getattr(kind, "subtype", kind) for kind in kinds]
 
 
 def whole_number(value: Any, name: str, least: int) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 from setmember.arrays import Array, norms, read_only
 from setmember.model.checks import finite_array, positive_number
 from setmember.model.errors import InputError
+from setmember.model.labels import column_names, in_order_of
 from setmember.model.noise import NoiseSet
 
 
@@ -14,6 +15,8 @@ class Ellipsoid(NoiseSet):
     """w' S⁻¹ w <= 1, for a symmetric positive definite S."""
 
     def __init__(self, S: Any) -> None:
+        self.labels = column_names(S) if hasattr(S, "columns") else None
+        S = in_order_of(S, self.labels, "The index of S")
         self.S = read_only(np.atleast_2d(finite_array(S, "S")))
         if self.S.ndim != 2 or not self.S.size or self.S.shape[0] != self.S.shape[1]:
             raise InputError(f"An Ellipsoid needs a square matrix S, not shape {self.S.shape}.")
@@ -33,7 +36,7 @@ class Ellipsoid(NoiseSet):
         """W is ‖rounder @ (w / half_width)‖ <= 1."""
 
     def scaled(self, factor: float) -> Self:
-        return type(self)(self.S * positive_number(factor, "factor") ** 2)
+        return self._labelled(type(self)(self.S * positive_number(factor, "factor") ** 2))
 
     def sample(self, count: int, rng: "np.random.Generator") -> Array:
         size = len(self.S)
@@ -41,6 +44,9 @@ class Ellipsoid(NoiseSet):
         ball *= (rng.random(count) ** (1 / size) / norms(ball))[:, None]
         points: Array = ball @ self._root.T * self.half_width
         return points
+
+    def _reordered(self, order: Array) -> Self:
+        return type(self)(self.S[np.ix_(order, order)])
 
     def _gauge(self, centred: Array) -> Array:
         return norms(centred / self.half_width @ self.rounder.T)

@@ -5,7 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from setmember.arrays import Array
+from setmember.model.checks import whole_number
 from setmember.model.errors import InputError
+from setmember.model.labels import Names, positions, row_names
+from setmember.model.record import Record
 
 
 class Layout(NamedTuple):
@@ -19,15 +22,48 @@ class Layout(NamedTuple):
     lags: int = 0
     inputs: int = 0
     input_lags: int = 0
-    delay: int = 0
+    delays: tuple[int, ...] = ()
+    """One for each input; −1 lets it act on its own row."""
     offset: bool = False
-    output_names: tuple[str, ...] | None = None
-    input_names: tuple[str, ...] | None = None
+    output_names: Names | None = None
+    input_names: Names | None = None
     """The names of the inputs; for plain pairs, of the regressors."""
+
+    @classmethod
+    def of_trajectory(
+        cls, record: Record, lags: Any, input_lags: Any, delay: Any, offset: Any
+    ) -> "Layout":
+        """From the user's arguments, checked."""
+        outputs, inputs = record.states.shape[1], record.inputs.shape[1]
+        lags = whole_number(lags, "lags", 1)
+        if not isinstance(offset, bool | np.bool_):
+            raise InputError(f"offset must be True or False, not {offset!r}.")
+        if not inputs and (input_lags is not None or np.any(delay)):
+            raise InputError("input_lags and delay act on inputs, and there are none.")
+        depth = lags if input_lags is None else whole_number(input_lags, "input_lags", 1)
+        delays = _delays(delay, _named(record.input_names, "u", inputs))
+        if max(lags, depth + max(delays, default=0)) > len(record):
+            raise InputError(
+                f"states has {len(record)} rows, too few for these lags and this delay."
+            )
+        regressors = outputs * lags + inputs * depth + bool(offset)
+        structure = lags, inputs, depth if inputs else 0, delays, bool(offset)
+        return cls(outputs, regressors, *structure, record.output_names, record.input_names)
+
+    @property
+    def shared_delay(self) -> int | None:
+        """The delay of all the inputs, or None if they differ."""
+        return None if len(set(self.delays)) > 1 else max(self.delays, default=0)
+
+    @property
+    def input_terms(self) -> list[tuple[int, int]]:
+        """For each of Θ's input columns, the age and the index of its input: uᵢ[t − age]."""
+        lags = range(self.input_lags)
+        return [(delay + lag, i) for lag in lags for i, delay in enumerate(self.delays)]
 
     @property
     def order(self) -> int:
-        """The size of the state matrix, or 0 if Θ does not hold one."""
+        """How many of Θ's columns multiply states, or 0 if Θ holds no state matrix."""
         if self.lags:
             return self.outputs * self.lags
         return self.outputs if self.outputs == self.regressors else 0
@@ -44,10 +80,10 @@ class Layout(NamedTuple):
     def column_labels(self) -> list[str]:
         if not self.lags:
             return _named(self.input_names, "x", self.regressors)
-        ages = range(self.delay, self.delay + self.input_lags)
+        outputs, inputs = self.row_labels, self.input_labels
         return [
-            *(_aged(name, age) for age in range(self.lags) for name in self.row_labels),
-            *(_aged(name, age) for age in ages for name in self.input_labels),
+            *(aged(name, age) for age in range(self.lags) for name in outputs),
+            *(aged(inputs[i], age) for age, i in self.input_terms),
             *(["offset"] if self.offset else []),
         ]
 
@@ -56,8 +92,7 @@ class Layout(NamedTuple):
         """The rows that sample t reads, relative to t."""
         if not self.lags:
             return [0]
-        inputs = range(-self.delay, -self.delay - self.input_lags, -1)
-        return sorted({*range(1 - self.lags, 2), *inputs})
+        return sorted({*range(1 - self.lags, 2), *(-age for age, _ in self.input_terms)})
 
     def require_same(self, other: "Layout", name: str) -> None:
         """Unlabelled columns match any; labelled ones must have the same names in order."""
@@ -87,29 +122,30 @@ class Layout(NamedTuple):
                     raise InputError(f"{name} is labelled {given}, but Θ has the order {wanted}.")
 
     def state_matrix(self, theta: Array) -> Array:
-        """A, in companion form when there are lags."""
+        """How the states drive one another, in companion form when there are lags."""
         A = np.eye(self.order, k=-self.outputs)
         A[: self.outputs] = theta[:, : self.order]
         return A
 
-    def input_matrix(self, theta: Array) -> Array:
-        """B, with a column for each input at each lag."""
-        B = np.zeros((self.order, self.inputs * self.input_lags))
-        B[: self.outputs] = theta[:, self.order : self.order + B.shape[1]]
-        return B
+
+def _delays(delay: Any, names: list[str]) -> tuple[int, ...]:
+    """From one number, one for each input in turn, or a dict or a series by name."""
+    labels = tuple(map(str, delay)) if isinstance(delay, dict) else row_names(delay)
+    if isinstance(delay, dict):
+        delay = list(delay.values())
+    given = (
+        list(delay) if np.iterable(delay) and not isinstance(delay, str) else [delay] * len(names)
+    )
+    if len(given) != len(names):
+        raise InputError(f"delay needs one number, or one for each of the {len(names)} inputs.")
+    if labels:
+        given = [given[k] for k in np.argsort(positions(labels, names, "delay"))]
+    return tuple(whole_number(each, "delay", -1) for each in given)
 
 
-def column_names(table: Any) -> tuple[str, ...] | None:
-    """The labels of a data frame or a named series."""
-    if type(table) is np.ndarray:
-        return None
-    names = list(getattr(table, "columns", [getattr(table, "name", None)]))
-    return tuple(map(str, names)) if any(isinstance(name, str) for name in names) else None
-
-
-def _named(names: tuple[str, ...] | None, letter: str, count: int) -> list[str]:
+def _named(names: Names | None, letter: str, count: int) -> list[str]:
     return list(names) if names else [f"{letter}{k + 1}" for k in range(count)]
 
 
-def _aged(name: str, age: int) -> str:
-    return f"{name}[t-{age}]" if age else name
+def aged(name: str, age: int) -> str:
+    return f"{name}[t{-age:+d}]" if age else name

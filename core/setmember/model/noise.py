@@ -9,6 +9,8 @@ import numpy as np
 from setmember.arrays import Array
 from setmember.model.checks import positive_number, real_array
 from setmember.model.errors import InputError
+from setmember.model.labels import Names, applies, positions
+from setmember.model.layout import Layout
 
 
 class NoiseSet(ABC):
@@ -23,6 +25,17 @@ class NoiseSet(ABC):
     """How far W reaches from its centre, per output."""
     width: float = 2.0
     """The least width of W, where the distance from the centre to the boundary counts as one."""
+    labels: Names | None = None
+    """The names of the outputs, if W was given as a labelled table."""
+
+    def arranged(self, layout: Layout) -> Self:
+        """This set for a model's outputs, matched by name where both have names."""
+        sized = self.sized(layout.outputs)
+        named = layout.output_names is not None
+        if not (self.labels and applies(self.labels, layout.row_labels, named)):
+            return sized
+        order = np.argsort(positions(self.labels, layout.row_labels, "The noise set"))
+        return self._reordered(order)
 
     def sized(self, outputs: int) -> Self:
         """This set for a model with so many outputs."""
@@ -31,6 +44,10 @@ class NoiseSet(ABC):
                 f"noise has dimension {len(self.centre)}, but the data have {outputs} outputs."
             )
         return self
+
+    def _labelled(self, other: Self) -> Self:
+        other.labels = self.labels
+        return other
 
     def gauge(self, w: Any) -> Array:
         """For each row of `w`, the smallest factor on W, about its centre, that holds it."""
@@ -44,6 +61,10 @@ class NoiseSet(ABC):
     @abstractmethod
     def sample(self, count: int, rng: "np.random.Generator") -> Array:
         """`count` rows drawn uniformly from W."""
+
+    @abstractmethod
+    def _reordered(self, order: Array) -> Self:
+        """The set of w[order]."""
 
     @abstractmethod
     def _gauge(self, centred: Array) -> Array: ...
@@ -79,15 +100,15 @@ class Auto:
         positive_number(self.margin, "margin")
 
 
-def noise_set(noise: Any, outputs: int) -> NoiseSet:
+def noise_set(noise: Any, layout: Layout) -> NoiseSet:
     if not isinstance(noise, NoiseSet):
         raise InputError(
             f"noise must be a Box, Polytope or Ellipsoid, such as sm.Box(0.5), not {noise!r}."
         )
-    return noise.sized(outputs)
+    return noise.arranged(layout)
 
 
-def noise_or_auto(noise: Any, outputs: int) -> NoiseSet | Auto:
+def noise_or_auto(noise: Any, layout: Layout) -> NoiseSet | Auto:
     if isinstance(noise, str) and noise == "auto":
         return Auto()
-    return noise if isinstance(noise, Auto) else noise_set(noise, outputs)
+    return noise if isinstance(noise, Auto) else noise_set(noise, layout)

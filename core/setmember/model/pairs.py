@@ -4,15 +4,30 @@ Long rows make every later pass over the data run at memory speed, and the priva
 lazy queries right if the caller reuses their arrays.
 """
 
+from itertools import pairwise
+from typing import NamedTuple
+
 import numpy as np
 
 from setmember.arrays import Array
 from setmember.model.checks import reject_entries
 from setmember.model.errors import InputError
 from setmember.model.layout import Layout
+from setmember.model.record import Record
 
 MOST_REGRESSORS = 5_000
 _CHUNK_ENTRIES = 1 << 16
+
+
+class LeftOut(NamedTuple):
+    """How many pairs a problem lacks, by the first reason that applies."""
+
+    missing: int = 0
+    dropped: int = 0
+    gaps: int = 0
+
+
+NONE_LEFT_OUT = LeftOut()
 
 
 def require_size(layout: Layout) -> None:
@@ -50,20 +65,34 @@ def stack_columns(tables: list[Array], layout: Layout) -> Array:
     return data
 
 
-def lagged_pairs(states: Array, inputs: Array | None, layout: Layout) -> tuple[Array, Array]:
+def lagged_pairs(record: Record, layout: Layout) -> tuple[Array, Array]:
     """The stacked pairs of a trajectory, and the step t of each."""
+    states, inputs = record.states, record.inputs
     first, last = -layout.reads[0], len(states) - 1
     if last <= first:
         raise InputError(
             f"states has {len(states)} rows, but one step of this model needs {first + 2}."
         )
     tables = [states[first - age : last - age] for age in range(layout.lags)]
-    if inputs is not None:
-        ages = range(layout.delay, layout.delay + layout.input_lags)
-        tables += [inputs[first - age : last - age] for age in ages]
+    tables += [inputs[first - age : last - age, i : i + 1] for age, i in layout.input_terms]
     if layout.offset:
         tables.append(np.broadcast_to(1.0, (last - first, 1)))
     return stack_columns([*tables, states[first + 1 :]], layout), np.arange(first, last)
+
+
+def usable_steps(
+    record: Record, layout: Layout, steps: Array, complete: Array
+) -> tuple[Array, LeftOut]:
+    """Of the `complete` steps, flags those that read no dropped row and span no gap."""
+    kept = complete
+    if record.dropped is not None:
+        kept = kept & ~np.any([record.dropped[steps + row] for row in layout.reads], axis=0)
+    usable = kept
+    if record.breaks is not None:
+        segment = np.concatenate([[0], np.cumsum(record.breaks)])
+        usable = kept & (segment[steps + layout.reads[0]] == segment[steps + 1])
+    counts = [len(steps), *(int(np.count_nonzero(flags)) for flags in (complete, kept, usable))]
+    return usable, LeftOut(*(before - after for before, after in pairwise(counts)))
 
 
 def surely_finite(data: Array) -> bool:

@@ -9,6 +9,7 @@ from setmember.geometry.polytope import NotABody, measure
 from setmember.geometry.walk import uniform_points
 from setmember.model.checks import finite_array, positive_number
 from setmember.model.errors import InputError
+from setmember.model.labels import column_names, in_order_of, row_names
 from setmember.model.noise import NoiseSet
 
 _FAULTS = {
@@ -22,6 +23,7 @@ class Polytope(NoiseSet):
     """H w <= h: bounded, with an interior. Its centre is the analytic centre."""
 
     def __init__(self, H: Any, h: Any) -> None:
+        self.labels, h = column_names(H), in_order_of(h, row_names(H), "h")
         self.H, self.h = read_only(finite_array(H, "H")), read_only(finite_array(h, "h"))
         if self.H.ndim != 2 or not self.H.size or self.h.shape != self.H.shape[:1]:
             raise InputError(
@@ -46,11 +48,14 @@ class Polytope(NoiseSet):
     def scaled(self, factor: float) -> Self:
         at_centre = self.H @ self.centre
         reach = positive_number(factor, "factor") * (self.h - at_centre)
-        return type(self)(self.H, at_centre + reach)
+        return self._labelled(type(self)(self.H, at_centre + reach))
 
     def sample(self, count: int, rng: "np.random.Generator") -> Array:
         points: Array = self.centre + uniform_points(self._body, count, rng) @ self._body.axes.T
         return points
+
+    def _reordered(self, order: Array) -> Self:
+        return type(self)(self.H[:, order], self.h)
 
     def _gauge(self, centred: Array) -> Array:
         result: Array = (centred @ self.normals.T).max(axis=-1)

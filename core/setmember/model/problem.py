@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,22 @@ import numpy as np
 from setmember.arrays import Array, read_only
 from setmember.model import checks
 from setmember.model.errors import InputError, Label
-from setmember.model.layout import Layout, column_names
+from setmember.model.labels import column_names, row_index, shared_index
+from setmember.model.layout import Layout
 from setmember.model.mode_data import ModeData
 from setmember.model.modes import encode_modes, sorted_labels
 from setmember.model.noise import Auto, NoiseSet, noise_or_auto
-from setmember.model.pairs import finite_pairs, lagged_pairs, surely_finite
+from setmember.model.pairs import (
+    NONE_LEFT_OUT,
+    LeftOut,
+    finite_pairs,
+    lagged_pairs,
+    surely_finite,
+    usable_steps,
+)
 from setmember.model.prior import Prior, optional_prior
+from setmember.model.record import Record, require_row_per_sample
+from setmember.model.timeline import index_breaks
 
 
 @dataclass(eq=False, repr=False)
@@ -32,14 +43,21 @@ class Problem:
     _huge: bool
     _codes: Array | None = None
     _rows: Array | None = None
-    missing: int = 0
-    """How many pairs were left out because they touch a missing value."""
+    left_out: LeftOut = NONE_LEFT_OUT
 
     @classmethod
     def from_pairs(
         cls, X: Any, Y: Any, noise: Any, *, modes: Any = None, prior: Any = None
     ) -> "Problem":
-        """Y[i] = Θ X[i] + w, with X n×p and Y n×d; `modes[i]` says which Θ."""
+        """Y[i] = Θ X[i] + w.
+
+        Args:
+            X: The regressors, n×p.
+            Y: The outputs, n×d. A pandas index must be that of X, or the same some rows later.
+            noise: A noise set or "auto", or a dict of them by mode.
+            modes: A label for each sample, which says which Θ it obeys.
+            prior: A Prior, or a dict of them by mode.
+        """
         x, y = checks.sample_table(X, "X"), checks.sample_table(Y, "Y")
         if len(x) != len(y) or not len(x):
             raise InputError(
@@ -47,8 +65,9 @@ class Problem:
                 f"their shapes are {x.shape} and {y.shape}."
             )
         layout = Layout(y.shape[1], x.shape[1])
+        across_gaps = None
         if x is not X or y is not Y:
-            checks.require_aligned(X=X, Y=Y, modes=modes)
+            across_gaps = _pairs_across_gaps(X, Y, modes)
             layout = layout._replace(output_names=column_names(Y), input_names=column_names(X))
         data, huge = finite_pairs(x, y, layout)
         labels, codes = ([0], None) if modes is None else encode_modes(modes, (len(x),))
@@ -56,7 +75,10 @@ class Problem:
             raise InputError(f"modes has no label in row {codes.argmin()}.")
         precision = max(checks.precision(X, x), checks.precision(Y, y))
         known = _by_mode(labels, labels, noise, prior, layout)
-        return cls(layout, *known, precision, (len(x),), read_only(data), huge, codes)
+        problem = cls(layout, *known, precision, (len(x),), read_only(data), huge, codes)
+        if across_gaps is None:
+            return problem
+        return replace(problem.select(~across_gaps), left_out=LeftOut(gaps=int(across_gaps.sum())))
 
     @classmethod
     def from_trajectory(
@@ -69,49 +91,68 @@ class Problem:
         offset: bool = False,
         lags: int = 1,
         input_lags: int | None = None,
-        delay: int = 0,
+        delay: Any = 0,
         prior: Any = None,
     ) -> "Problem":
         """x[t+1] = Θ (x[t], …, u[t − delay], …, 1) + w, with Θ chosen by `modes[t]`.
 
-        T or T+1 modes and inputs go with T+1 states. NaN is a missing value.
+        Args:
+            states: A row for each of T+1 time steps. NaN is a missing value, and no pair spans a
+                gap in a pandas index.
+            noise: A noise set or "auto", or a dict of them by mode.
+            modes: T or T+1 labels.
+            inputs: T or T+1 rows.
+            offset: Whether the model has a constant term.
+            lags: How many past states it reads.
+            input_lags: How many values of each input it reads; by default `lags`.
+            delay: One number, or one for each input. −1 lets an input act on its own row.
+            prior: A Prior, or a dict of them by mode.
         """
-        x = checks.sample_table(states, "states")
-        u = None if inputs is None else checks.sample_table(inputs, "inputs")
-        checks.require_aligned(states=states, inputs=inputs, modes=modes)
-        lengths = (len(x) - 1, len(x))
-        if u is not None and len(u) not in lengths:
-            raise InputError(
-                f"inputs has {len(u)} rows, but {len(x)} states need {len(x) - 1} or {len(x)}."
-            )
-        layout = _trajectory_layout(x, u, lags, input_lags, delay, offset)._replace(
-            output_names=column_names(states), input_names=column_names(inputs)
-        )
-        data, steps = lagged_pairs(x, u, layout)
-        whole: Any = np.ones(len(steps), dtype=bool)
+        record = Record.of(states, inputs, modes)
+        structure = {"offset": offset, "lags": lags, "input_lags": input_lags, "delay": delay}
+        try:
+            return cls.from_record(record, noise, prior=prior, **structure)
+        except InputError:
+            # A transposed table fails in many ways, and none of them names the cause.
+            require_row_per_sample(record.states.shape, "states")
+            raise
+
+    @classmethod
+    def from_record(
+        cls,
+        record: Record,
+        noise: Any,
+        *,
+        offset: Any = False,
+        lags: Any = 1,
+        input_lags: Any = None,
+        delay: Any = 0,
+        prior: Any = None,
+    ) -> "Problem":
+        """As `from_trajectory`, for a recording that has been read already."""
+        layout = Layout.of_trajectory(record, lags, input_lags, delay, offset)
+        data, steps = lagged_pairs(record, layout)
+        complete: Any = np.ones(len(steps), dtype=bool)
         if huge := not surely_finite(data):
-            checks.reject_entries(np.isinf(x), x, "states")
-            if u is not None:
-                checks.reject_entries(np.isinf(u), u, "inputs")
-            whole = ~np.isnan(data).any(axis=0)
-        labels, codes = ([0], None) if modes is None else encode_modes(modes, lengths)
+            checks.reject_entries(np.isinf(record.states), record.states, "states")
+            checks.reject_entries(np.isinf(record.inputs), record.inputs, "inputs")
+            complete = ~np.isnan(data).any(axis=0)
+        labels, codes = record.labels, record.codes
         if codes is not None:
             codes = codes[steps[0] : steps[-1] + 1]
-            whole &= codes >= 0
-        if not whole.any():
-            raise InputError("No step is left: each one touches a missing value.")
-        if not whole.all():
-            data, steps = data.compress(whole, axis=1), steps[whole]
-        named = labels
+            complete &= codes >= 0
+        usable, left_out = usable_steps(record, layout, steps, complete)
+        if sum(left_out) == len(steps):
+            causes = "touches a missing value", "reads a dropped row", "spans a gap in time"
+            reasons = " or ".join(compress(causes, left_out))
+            raise InputError(f"No step is left: each one {reasons}.")
+        if any(left_out):
+            data, steps = data.compress(usable, axis=1), steps[usable]
         if codes is not None:
-            labels, codes = _in_use(labels, codes[whole] if len(steps) < len(whole) else codes)
-        precision = max(
-            checks.precision(states, x), 0 if u is None else checks.precision(inputs, u)
-        )
-        known = _by_mode(labels, named, noise, prior, layout)
-        missing = len(whole) - len(steps)
-        data = read_only(data)
-        return cls(layout, *known, precision, (len(x),), data, huge, codes, steps, missing)
+            labels, codes = _in_use(labels, codes[usable] if any(left_out) else codes)
+        known = _by_mode(labels, record.labels, noise, prior, layout)
+        data, precision = read_only(data), record.precision
+        return cls(layout, *known, precision, (len(record),), data, huge, codes, steps, left_out)
 
     @classmethod
     def concat(cls, problems: Iterable["Problem"]) -> "Problem":
@@ -147,8 +188,13 @@ class Problem:
             any(part._huge for part in parts),
             np.concatenate(codes),
             np.concatenate([part.rows + start for part, start in zip(parts, starts, strict=True)]),
-            sum(part.missing for part in parts),
+            LeftOut(*map(sum, zip(*(part.left_out for part in parts), strict=True))),
         )
+
+    @property
+    def missing(self) -> int:
+        """How many pairs were left out because they touch a missing value."""
+        return self.left_out.missing
 
     @property
     def X(self) -> Array:
@@ -231,6 +277,7 @@ class Problem:
 
     def __repr__(self) -> str:
         gaps = f", {self.missing} left out for missing values" if self.missing else ""
+        gaps += f", {self.left_out.gaps} left out for gaps in time" if self.left_out.gaps else ""
         return (
             f"<Problem: {len(self)} samples{gaps}, "
             f"Θ is {self.layout.outputs}×{self.layout.regressors}, modes {list(self.noise)}>"
@@ -246,6 +293,28 @@ def require_problem(problem: Any) -> Problem:
     return problem
 
 
+def require_fittable(problem: Any) -> Problem:
+    """A short recording of many signals may be joined to others, but by itself it is a slip."""
+    layout = require_problem(problem).layout
+    if layout.lags:
+        require_row_per_sample((sum(problem.lengths), layout.outputs), "states")
+    return require_problem(problem)
+
+
+def _pairs_across_gaps(X: Any, Y: Any, modes: Any) -> Array | None:
+    """Where Y's index is X's some rows later, flags the pairs that span a gap in it."""
+    first, later = row_index(X), row_index(Y)
+    shift = 0
+    if first is not None and later is not None and not first.equals(later):
+        shift = int(np.argmax(first.isin(later[:1])))
+    if not shift or not first[shift:].equals(later[:-shift]) or later[-1] in first:
+        shared_index(X=X, Y=Y, modes=modes)
+        return None
+    shared_index(X=X, modes=modes)
+    breaks = index_breaks(first.append(later[-shift:]), "X")
+    return None if breaks is None else np.convolve(breaks, np.ones(shift), "valid") > 0
+
+
 def _by_mode(
     labels: list[Any], named: list[Any], noise: Any, prior: Any, layout: Layout
 ) -> tuple[dict[Label, NoiseSet | Auto], dict[Label, Prior | None]]:
@@ -257,9 +326,9 @@ def _by_mode(
         if len(strays) == len(prior) or set(map(str, strays)) & set(map(str, named)):
             raise InputError(f"prior has the keys {list(prior)}, but the modes are {named}.")
     for label in labels:
-        noises[label] = noise_or_auto(checks.for_mode(noise, label, "noise"), layout.outputs)
+        noises[label] = noise_or_auto(checks.for_mode(noise, label, "noise"), layout)
         own = prior.get(label) if prior is not None and isinstance(prior, Mapping) else prior
-        priors[label] = optional_prior(own, layout.outputs, layout.regressors)
+        priors[label] = optional_prior(own, layout)
     return noises, priors
 
 
@@ -268,21 +337,3 @@ def _in_use(labels: list[Any], codes: Array) -> tuple[list[Label], Array]:
     if used.all():
         return labels, codes
     return [labels[index] for index in np.flatnonzero(used)], (np.cumsum(used) - 1)[codes]
-
-
-def _trajectory_layout(
-    states: Array, inputs: Array | None, lags: Any, input_lags: Any, delay: Any, offset: Any
-) -> Layout:
-    lags, delay = checks.whole_number(lags, "lags", 1), checks.whole_number(delay, "delay", 0)
-    if not isinstance(offset, bool | np.bool_):
-        raise InputError(f"offset must be True or False, not {offset!r}.")
-    if inputs is None and (input_lags is not None or delay):
-        raise InputError("input_lags and delay act on inputs, and there are none.")
-    count = 0 if inputs is None else inputs.shape[1]
-    depth = lags if input_lags is None else checks.whole_number(input_lags, "input_lags", 1)
-    if max(lags, depth + delay) > len(states):
-        raise InputError(f"states has {len(states)} rows, too few for these lags and this delay.")
-    regressors = states.shape[1] * lags + count * depth + bool(offset)
-    return Layout(
-        states.shape[1], regressors, lags, count, depth if count else 0, delay, bool(offset)
-    )

@@ -8,6 +8,7 @@ import numpy as np
 from setmember.arrays import Array
 from setmember.model import checks
 from setmember.model.errors import InputError, Label
+from setmember.model.layout import Layout
 from setmember.model.modes import encode_modes
 from setmember.model.noise import noise_set
 
@@ -57,7 +58,8 @@ def simulate(
                 f"{u.shape[1]} inputs need {(size, size + u.shape[1])}."
             )
         own = np.flatnonzero(codes == code)
-        drawn = noise_set(checks.for_mode(noise, label, "noise"), size).sample(len(own), rng)
+        W = noise_set(checks.for_mode(noise, label, "noise"), Layout(*theta.shape))
+        drawn = W.sample(len(own), rng)
         states[own + 1] = drawn + u[own] @ theta[:, size:].T
         transitions.append(np.ascontiguousarray(theta[:, :size]))
     with np.errstate(over="ignore", invalid="ignore"):

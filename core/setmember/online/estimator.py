@@ -58,7 +58,7 @@ class OnlineEstimator:
             checks.whole_number(regressors, "regressors", 1),
         )
         self.layout = Layout(d, p)
-        self.noise, self.prior = noise_set(noise, d), optional_prior(prior, d, p)
+        self.noise, self.prior = noise_set(noise, self.layout), optional_prior(prior, self.layout)
         self.window = None if window is None else checks.whole_number(window, "window", 1)
         self.drift = _drift_limits(drift, (d, p))
         self.count = 0
