@@ -49,6 +49,10 @@ class Box(NoiseSet):
         reach = self.half_width * factors
         return self._labelled(type(self)(lower=self.centre - reach, upper=self.centre + reach))
 
+    def reach(self, directions: Array) -> Array:
+        reach: Array = (np.abs(directions) * self.half_width).sum(axis=-1)
+        return reach
+
     def sample(self, count: int, rng: "np.random.Generator") -> Array:
         return rng.uniform(self.lower, self.upper, (count, self.lower.size))
 

@@ -38,6 +38,9 @@ class Ellipsoid(NoiseSet):
     def scaled(self, factor: float) -> Self:
         return self._labelled(type(self)(self.S * positive_number(factor, "factor") ** 2))
 
+    def reach(self, directions: Array) -> Array:
+        return norms(directions * self.half_width @ self._root)
+
     def sample(self, count: int, rng: "np.random.Generator") -> Array:
         size = len(self.S)
         ball = rng.standard_normal((count, size))

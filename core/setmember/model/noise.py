@@ -59,6 +59,10 @@ class NoiseSet(ABC):
         """W grown by `factor` about its centre."""
 
     @abstractmethod
+    def reach(self, directions: Array) -> Array:
+        """The largest c @ (w − centre), for each c along the last axis of `directions`."""
+
+    @abstractmethod
     def sample(self, count: int, rng: "np.random.Generator") -> Array:
         """`count` rows drawn uniformly from W."""
 

@@ -12,6 +12,8 @@ from setmember.model.errors import InputError
 from setmember.model.labels import column_names, in_order_of, row_names
 from setmember.model.noise import NoiseSet
 
+# Keeps a limit outside W despite the solver's rounding.
+_PADDING = 1 + 1e-11
 _FAULTS = {
     "empty": "no w satisfies H w <= h",
     "unbounded": "H w <= h leaves some direction free",
@@ -37,8 +39,7 @@ class Polytope(NoiseSet):
             used = self.H.any(axis=1)
             self.normals = read_only(self.H[used] / (self.h - self.H @ self.centre)[used, None])
             """W is normals @ (w − centre) <= 1."""
-            # The padding keeps the box outside W despite the solver's rounding.
-            above, below = (self._body.reach(side * identity) * (1 + 1e-11) for side in (1, -1))
+            above, below = (self._body.reach(side * identity) * _PADDING for side in (1, -1))
             self.width = 1 + float(self._body.reach(-self.normals).min())
         except NotABody as fault:
             raise InputError(f"The noise polytope is {fault}: {_FAULTS[str(fault)]}.") from None
@@ -49,6 +50,12 @@ class Polytope(NoiseSet):
         at_centre = self.H @ self.centre
         reach = positive_number(factor, "factor") * (self.h - at_centre)
         return self._labelled(type(self)(self.H, at_centre + reach))
+
+    def reach(self, directions: Array) -> Array:
+        stack = directions.reshape(-1, len(self.centre))
+        finite, reach = np.isfinite(stack).all(axis=1), np.full(len(stack), np.inf)
+        reach[finite] = self._body.reach(stack[finite]) * _PADDING
+        return reach.reshape(directions.shape[:-1])
 
     def sample(self, count: int, rng: "np.random.Generator") -> Array:
         points: Array = self.centre + uniform_points(self._body, count, rng) @ self._body.axes.T
