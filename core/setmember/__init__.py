@@ -1,7 +1,7 @@
 """Set-membership estimation: from y = Θx + w with w in a known set, Θ and every Θ that fits."""
 
 from setmember.backends.hooks import hookimpl
-from setmember.backends.interface import QP, Backend, Group, Solution
+from setmember.backends.interface import QP, Backend, Group, QPResult, Solution
 from setmember.backends.registry import registry as _registry
 from setmember.bandits.cautious import CautiousBandit
 from setmember.bandits.greedy import GreedyBandit
@@ -53,6 +53,7 @@ __all__ = [
     "Polytope",
     "Prior",
     "Problem",
+    "QPResult",
     "RefutedModelWarning",
     "SetMemberError",
     "Solution",

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, get_args
 
+import numpy as np
+
 from setmember.arrays import Array, one_sided
 from setmember.model.errors import InputError
 from setmember.model.noise import NoiseSet
@@ -27,6 +29,38 @@ class QP(NamedTuple):
     def one_sided(self) -> tuple[Array, Array]:
         """The constraints as A x <= b, without the infinite ones."""
         return one_sided(self.G, self.lower, self.upper)
+
+    def two_sided(self, duals: Any) -> Array:
+        """Turns the multipliers of `one_sided`'s constraints into the `duals` of a QPResult."""
+        above, below = self.upper < np.inf, self.lower > -np.inf
+        of_upper, of_lower = np.split(np.asarray(duals, dtype=float), [np.count_nonzero(above)])
+        merged = np.zeros(len(above))
+        merged[above] = of_upper
+        merged[below] -= of_lower
+        return merged
+
+
+class QPResult(NamedTuple):
+    """What `solve_qp` may return in place of x."""
+
+    x: Any
+    duals: Any = None
+    """A multiplier for each row of G, with P x + q + G' duals = 0: positive where the upper limit
+    binds, and negative where the lower does."""
+    iterations: int | None = None
+    info: Mapping[str, Any] | None = None
+    """Facts for the user; the latest of each ends up in `mode.info`."""
+
+
+@dataclass(slots=True)
+class Effort:
+    """The work that a backend has done."""
+
+    calls: int = 0
+    seconds: float = 0.0
+    """Inside the backend's own function."""
+    iterations: int | None = None
+    """The sum of those that it reported; None if it reported none."""
 
 
 class Group(NamedTuple):
@@ -65,6 +99,8 @@ class Backend:
     solve_loss: Callable[[QP, Callable[[Any], Any]], Any] | None = None
     """As `solve_qp`, minimising the given function of x in place of P and q."""
     takes_options: bool = True
+    rescue: bool = True
+    """Whether the core may finish a program on which `solve_qp` stalled near the answer."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
@@ -85,7 +121,11 @@ class Backend:
 
     @classmethod
     def from_qp(cls, name: str, solve_qp: Callable[[QP], Any], **details: Any) -> "Backend":
-        """A backend on the core's prepared path: `solve_qp(qp)` gives x, or None if infeasible."""
+        """A backend on the core's prepared path.
+
+        `solve_qp(qp)` gives x or a QPResult, or None if the program is infeasible. `details` are
+        the other fields of Backend.
+        """
         return cls(name, None, solve_qp=solve_qp, **details)
 
     @property

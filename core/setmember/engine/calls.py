@@ -5,12 +5,13 @@ import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from functools import partial
-from typing import Any, NamedTuple
+from time import perf_counter
+from typing import Any
 
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.backends.interface import QP, Backend
+from setmember.backends.interface import QP, Backend, Effort, QPResult
 from setmember.engine.rows import Rows
 from setmember.engine.working_set import screened
 from setmember.geometry.programs import quadratic_program
@@ -20,14 +21,16 @@ _DISTANT = 1e5
 _NEAR = 1e-2
 
 
-class Solver(NamedTuple):
-    """A backend with the user's settings."""
+class Solver:
+    """A backend with the user's settings, and a record of its work."""
 
-    backend: Backend
-    tolerance: float
-    options: Mapping[str, Any]
-    info: dict[str, Any]
-    """What the user should know of how this mode was solved."""
+    def __init__(self, backend: Backend, tolerance: float, options: Mapping[str, Any]) -> None:
+        self.backend, self.tolerance, self.options = backend, tolerance, options
+        self.effort = Effort()
+        self.info: dict[str, Any] = {}
+        """What the user should know of how this mode was solved."""
+        self.last_program: QP | None = None
+        """As it was before the backend got its copy."""
 
     def on_rows(self, P: Array, q: Array, rows: Rows, near: Array | None = None) -> Array:
         solve = partial(self.on_few_rows, P, q)
@@ -39,8 +42,11 @@ class Solver(NamedTuple):
         if not len(q):
             return q
         G, lower, upper = rows.G.copy(), rows.lower.copy(), rows.upper.copy()
+        self.last_program = QP(P, q, *rows[:3], self.tolerance, self.options)
         try:
-            return self.on_qp(QP(P.copy(), q.copy(), G, lower, upper, self.tolerance, self.options))
+            return self._answer(
+                QP(P.copy(), q.copy(), G, lower, upper, self.tolerance, self.options)
+            )
         except Stalled as stalled:
             return self._finish(stalled, P, q, rows)
 
@@ -48,7 +54,9 @@ class Solver(NamedTuple):
         """The crossover that first-order methods need on thin or badly weighted problems."""
         near = np.shape(stalled.x) == q.shape and (rows.excess(np.array(stalled.x)) < _NEAR).all()
         # A limit that the user set is meant to end the work.
-        allowed = near and not self.options.keys() & {"max_iter", "time_limit"}
+        allowed = (
+            near and self.backend.rescue and not self.options.keys() & {"max_iter", "time_limit"}
+        )
         x = (
             quadratic_program(P.copy(), q.copy(), rows.G, rows.lower, rows.upper)
             if allowed
@@ -60,14 +68,23 @@ class Solver(NamedTuple):
         return x
 
     def on_qp(self, qp: QP) -> Array:
+        self.last_program = qp
+        return self._answer(qp)
+
+    def _answer(self, qp: QP) -> Array:
         x = self.call(self.backend.solve_qp, qp)
+        if isinstance(x, QPResult):
+            if x.iterations is not None:
+                self.effort.iterations = (self.effort.iterations or 0) + int(x.iterations)
+            self.info.update(x.info or ())
+            x = x.x
         usual = type(x) is np.ndarray and x.dtype == float and x.shape == qp.q.shape
         return (
             x.copy() if usual and math.isfinite(sum(x.tolist())) else self.array(x, qp.q.shape, "x")
         )
 
     def call(self, function: Any, *arguments: Any) -> Any:
-        name = self.backend.name
+        name, start = self.backend.name, perf_counter()
         try:
             answer = function(*arguments)
         except (InputError, MemoryError):
@@ -81,6 +98,9 @@ class Solver(NamedTuple):
             raise BackendError(
                 f"Backend {name!r} raised {type(error).__name__}: {error}"
             ) from error
+        finally:
+            self.effort.calls += 1
+            self.effort.seconds += perf_counter() - start
         if answer is None:
             # The caller replaces this by InconsistentData if it can prove that.
             raise WrongAnswer(f"Backend {name!r} called the problem infeasible, but it is not.")
@@ -114,9 +134,7 @@ class _CoreSolver(Solver):
         return x
 
 
-CORE_SOLVER = _CoreSolver(
-    Backend.from_qp("core", lambda qp: quadratic_program(*qp[:5])), 1e-8, {}, {}
-)
+CORE_SOLVER = _CoreSolver(Backend.from_qp("core", lambda qp: quadratic_program(*qp[:5])), 1e-8, {})
 
 
 def without_distant_limits(rows: Rows, solve: Callable[[Rows], Array]) -> Array:

@@ -49,6 +49,7 @@ class Region(ABC):
         magnitude: Array | None = None,
     ) -> None:
         """`stretch` scales W about its centre, per output; `magnitude` imposes M."""
+        data = data.unscaled()
         self.data, self.noise, self.tolerance, self.stretch = data, noise, tolerance, stretch
         self.half = noise.half_width if stretch is None else noise.half_width * stretch
         self.centre = noise.centre if any(noise.centre.tolist()) else None

@@ -17,6 +17,16 @@ def backend_point(
     region: Region, label: Label, solver: Solver, presolve: bool, minimise: Callable[..., Array]
 ) -> Solution:
     """`minimise` runs a least-squares QP backend on the working set, as `least_squares` does."""
+    try:
+        return _solve(region, label, solver, presolve, minimise)
+    except BackendError as error:
+        error.program = solver.last_program
+        raise
+
+
+def _solve(
+    region: Region, label: Label, solver: Solver, presolve: bool, minimise: Callable[..., Array]
+) -> Solution:
     backend = solver.backend
     source = f"Backend {backend.name!r}"
     prepared = presolve and backend.solve_qp is not None
@@ -29,7 +39,7 @@ def backend_point(
         elif prepared:
             found = Solution(feasible_point(region, solver), info=solver.info)
         elif backend.solve_qp is not None:
-            found = Solution(solve_whole(region.data, region.noise, solver))
+            found = Solution(solve_whole(region.data, region.noise, solver), info=solver.info)
         else:
             found = _whole_group(region, solver)
         if backend.promises_membership:

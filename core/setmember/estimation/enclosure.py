@@ -6,15 +6,12 @@ from setmember.arrays import norms
 from setmember.backends.interface import Solution
 from setmember.engine.region import Region
 from setmember.model.errors import Label, WrongAnswer
-from setmember.model.layout import Layout
-from setmember.sets.feasible_set import FeasibleSet
+from setmember.sets.exact import exact_set
 
 
-def check_enclosure(
-    found: Solution, region: Region, layout: Layout, label: Label, name: str
-) -> None:
+def check_enclosure(found: Solution, region: Region, label: Label, name: str) -> None:
     source = f"Backend {name!r}"
-    lower, upper = FeasibleSet(region, layout, label).bounds()
+    lower, upper = exact_set(region, label).bounds()
     if found.lower is None or found.upper is None:
         raise WrongAnswer(f"{source} must return both lower and upper for an enclosure.")
     # A backend need not know of the allowance, nor be more exact than the tolerance.

@@ -66,7 +66,7 @@ def fit_mode(
     if layout is None:
         layout = Layout(len(data.Y), len(data.X))
     backend = registry.backend(settings.backend)
-    solver = Solver(backend, settings.tolerance, dict(settings.options or ()), {})
+    solver = Solver(backend, settings.tolerance, dict(settings.options or ()))
     noise_estimate = None
     if isinstance(noise, Auto):
         bound = estimate_bound(data, noise, label)
@@ -83,8 +83,17 @@ def fit_mode(
         found = backend_point(region, label, solver, settings.presolve, minimise)
     limited = found.lower is not None or found.upper is not None
     if limited or backend.objective == "enclosure":
-        check_enclosure(found, region, layout, label, backend.name)
+        check_enclosure(found, region, label, backend.name)
     theta, lower, upper, info = found
     return ModeEstimate(
-        label, read_only(theta), layout, region, lower, upper, info or {}, noise_estimate, left_out
+        label,
+        read_only(theta),
+        layout,
+        region,
+        lower,
+        upper,
+        info or {},
+        noise_estimate,
+        left_out,
+        solver.effort,
     )

@@ -1,13 +1,14 @@
 """The estimate of one mode."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from setmember.arrays import Array, read_only, spectral_radii
+from setmember.backends.interface import Effort
 from setmember.engine.region import Region
 from setmember.estimation import cautions, display
 from setmember.estimation.cautions import RowNamer, rows_in_python
@@ -22,6 +23,7 @@ from setmember.model.noise import NoiseSet
 from setmember.model.pairs import NONE_LEFT_OUT, LeftOut
 from setmember.model.realisation import realise
 from setmember.model.text import counted
+from setmember.sets.exact import exact_set
 from setmember.sets.feasible_set import FeasibleSet
 
 if TYPE_CHECKING:
@@ -49,12 +51,15 @@ class ModeEstimate(Shown):
     """How the noise bound was found, if it was estimated."""
     left_out: LeftOut = NONE_LEFT_OUT
     """How many pairs the whole problem lacks, and why."""
+    effort: Effort = field(default_factory=Effort)
+    """The backend's calls, seconds and iterations for this Θ."""
 
     @cached_property
     def set(self) -> FeasibleSet:
         """Every Θ that explains this mode's samples."""
         doubt = self.noise_estimate.refutation if self.noise_estimate else None
-        return FeasibleSet(self.region, self.layout, self.label, self.theta, doubt)
+        members = exact_set(self.region, self.label, self.theta)
+        return FeasibleSet(members, self.layout, self.noise, doubt)
 
     @property
     def A(self) -> Array | None:

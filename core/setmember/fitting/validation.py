@@ -61,7 +61,7 @@ def _validate_mode(mode: ModeEstimate, new: ModeData) -> Validation:
     # What a member explains is inside the band, so only the rest need linear programs.
     unexplained = (residuals < noise.lower[:, None]) | (residuals > noise.upper[:, None])
     doubtful = np.flatnonzero(np.any(unexplained, axis=0) | (not mode.is_member))
-    feasible = FeasibleSet(region, mode.layout, mode.label, mode.theta)
+    feasible = FeasibleSet(mode.set.members, mode.layout, noise)
     lower, upper = feasible.predict(new.X[:, doubtful].T)
     y, room = new.Y[:, doubtful].T, mode.tolerance * (noise.upper - noise.lower)
     outside = doubtful[((y < lower - room) | (y > upper + room)).any(axis=1)]

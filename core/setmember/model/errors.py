@@ -50,6 +50,9 @@ class InconsistentData(SetMemberError):
 class BackendError(SetMemberError):
     """A backend failed, or its answer did not verify."""
 
+    program: Any = None
+    """The last `QP` that the backend was handed, if it solves QPs."""
+
 
 class WrongAnswer(BackendError):
     """A backend answered, and the core's check refuted the answer."""

@@ -20,6 +20,9 @@ class ModeData(NamedTuple):
     """False if squares of the data are known not to overflow."""
     widening: Array | None = None
     """d×n: how much further than W each sample may miss, as when Θ has drifted since."""
+    scale: Array | None = None
+    """Positive, 1×n: sample i has the noise set scale[0, i]·W, and its residual counts 1/scale in
+    the loss. With a box it may be d×n, a factor for each output."""
 
     def user_rows(self, samples: Array) -> list[int]:
         return list((samples if self.rows is None else self.rows[samples]).tolist())
@@ -27,12 +30,23 @@ class ModeData(NamedTuple):
     def take(self, samples: Array) -> "ModeData":
         rows = samples if self.rows is None else self.rows[samples]
         widening = None if self.widening is None else self.widening.take(samples, 1)
+        scale = None if self.scale is None else self.scale.take(samples, 1)
         X, Y = self.X.take(samples, 1), self.Y.take(samples, 1)
-        return self._replace(X=X, Y=Y, rows=rows, widening=widening)
+        return self._replace(X=X, Y=Y, rows=rows, widening=widening, scale=scale)
 
     def of_outputs(self, outputs: slice | list[int]) -> "ModeData":
         return self._replace(
             Y=self.Y[outputs],
             prior=self.prior and Prior(self.prior.lower[outputs], self.prior.upper[outputs]),
             widening=None if self.widening is None else self.widening[outputs],
+            scale=self.scale if self.scale is None or len(self.scale) == 1 else self.scale[outputs],
         )
+
+    def unscaled(self) -> "ModeData":
+        """The same constraints with W itself for every sample. `scale` must not be d×n."""
+        if self.scale is None:
+            return self
+        (scale,) = self.scale
+        widening = None if self.widening is None else self.widening / scale
+        X, Y = self.X / scale, self.Y / scale
+        return self._replace(X=X, Y=Y, huge=True, widening=widening, scale=None)

@@ -25,6 +25,7 @@ from setmember.online.factor import LossFactor
 from setmember.online.pruning import FEW_UNKNOWNS, prune, spanning
 from setmember.online.sieve import Sieve
 from setmember.online.store import Store
+from setmember.sets.exact import exact_set
 from setmember.sets.feasible_set import FeasibleSet
 
 _FIRST_PRUNING = 950
@@ -101,7 +102,8 @@ class OnlineEstimator:
         """The feasible set as it is now; later updates do not change this object."""
         if self._set is None:
             with np.errstate(all="ignore"):
-                self._set = FeasibleSet(self._current_region(), self.layout, member=self._witness)
+                members = exact_set(self._current_region(), member=self._witness)
+                self._set = FeasibleSet(members, self.layout, self.noise)
         return self._set
 
     def update(self, x: Any, y: Any) -> None:

@@ -9,13 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from setmember.arrays import Array
-from setmember.engine.prepare import TOLERANCE, prepare
 from setmember.fitting.estimate import estimate
 from setmember.model.checks import shaped_array, whole_number
 from setmember.model.errors import InputError, Label
 from setmember.model.problem import Problem, require_problem
 from setmember.plots import canvas
 from setmember.plots.canvas import DATA, GUIDE, REFUTED, SET, Entry, Picture
+from setmember.sets.exact import set_of_samples
 from setmember.sets.feasible_set import FeasibleSet
 
 _MOST_ENTRIES = 16
@@ -50,9 +50,8 @@ def plot_bounds(
     C[np.arange(len(shown)), *np.transpose(shown)] = 1
     lower, upper = np.empty((2, len(shown), len(counts)))
     for k, count in enumerate(counts):
-        with np.errstate(all="ignore"):
-            region = prepare(whole.data.take(np.arange(count)), whole.noise, TOLERANCE)
-        feasible = FeasibleSet(region, layout, label)
+        members = set_of_samples(whole.data.take(np.arange(count)), whole.noise, label)
+        feasible = FeasibleSet(members, layout, whole.noise)
         lower[:, k], upper[:, k] = -feasible.support(-C), feasible.support(C)
 
     across = math.ceil(math.sqrt(len(shown)))

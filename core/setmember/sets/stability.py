@@ -13,7 +13,7 @@ import numpy as np
 
 from setmember.arrays import Array, nonzero_or_one
 from setmember.model.layout import Layout
-from setmember.sets.support import Support
+from setmember.sets.theta_set import ThetaSet
 
 Verdict = Literal["stable", "unstable", "undecided"]
 
@@ -32,9 +32,11 @@ class _Box(NamedTuple):
     reach: Array
 
 
-def stability(support: Support, layout: Layout) -> Verdict:
-    for axes in _axes(support, layout):
-        box = _enclose(support, layout, axes)
+def stability(members: ThetaSet, layout: Layout, output_units: Array) -> Verdict:
+    """States are measured in `output_units`, so that the verdict does not depend on the user's."""
+    units = np.resize(output_units, layout.order)
+    for axes in _axes(members, layout, units):
+        box = _enclose(members, layout, units, axes)
         if box is None:
             continue
         eigenvalues = np.linalg.eigvals(box.centre)
@@ -46,31 +48,24 @@ def stability(support: Support, layout: Layout) -> Verdict:
     return "undecided"
 
 
-def _units(support: Support, layout: Layout) -> Array:
-    """States measured in half-widths of W, so that the verdict does not depend on units."""
-    return np.resize(support.region.noise.half_width, layout.order)
-
-
-def _axes(support: Support, layout: Layout) -> Iterator[Array]:
+def _axes(members: ThetaSet, layout: Layout, units: Array) -> Iterator[Array]:
     """The directions that the data pin best and worst; then the entries themselves."""
-    region, units = support.region, _units(support, layout)
-    spread = np.hstack([axes[: layout.order] * units[:, None] for axes in region.axes])
+    rows = range(layout.outputs)
+    spread = np.hstack([members.row_axes(j)[: layout.order] / units[j] for j in rows])
+    spread *= units[:, None]
     if spread.size and np.isfinite(spread).all():
         square = np.linalg.qr(spread.T / (np.abs(spread).max() or 1.0), mode="r")
         yield np.linalg.svd(square)[2].T
     yield np.eye(layout.order)
 
 
-def _enclose(support: Support, layout: Layout, axes: Array) -> _Box | None:
-    region, units = support.region, _units(support, layout)
-    order, regressors = layout.order, layout.regressors
+def _enclose(members: ThetaSet, layout: Layout, units: Array, axes: Array) -> _Box | None:
+    order = layout.order
     limits = np.empty((layout.outputs, 2 * order))
-    for part in region.parts:
-        for position, j in enumerate(region.outputs(part)):
-            directions = np.zeros((order, len(region.outputs(part)), regressors))
-            directions[:, position, :order] = axes.T * (units / units[j])
-            flat = directions.reshape(order, -1)
-            limits[j] = support.of_theta(part, np.vstack([flat, -flat])).values
+    for j in range(layout.outputs):
+        directions = np.zeros((order, layout.regressors))
+        directions[:, :order] = axes.T * (units / units[j])
+        limits[j] = members.row_support(j, np.vstack([directions, -directions]))
     if not np.isfinite(limits).all():
         return None
     above, below = limits[:, :order], limits[:, order:]
