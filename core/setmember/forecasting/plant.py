@@ -1,0 +1,110 @@
+"""One mode as a proved forecast needs it: a central model Θ₀, and how far members stray from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from setmember.arrays import EPSILON, Array, nonzero_or_one, norms
+from setmember.geometry.hull import MOST_DIMENSIONS, hull_corners, hull_directions
+from setmember.model.noise import NoiseSet
+from setmember.sets.theta_set import ThetaSet
+
+# Thinner axes are widened to this share of the widest, so that they can be inverted accurately.
+_THINNEST_AXIS = 1e-6
+
+
+@dataclass(eq=False)
+class Plant:
+    members: ThetaSet
+    theta: Array
+    """The estimate."""
+    noise: NoiseSet | None
+    """None leaves the noise out, as a step response does."""
+    order: int
+    """How many of the regressors are states. They come first, newest first."""
+
+    @cached_property
+    def centre(self) -> Array:
+        """Θ₀: the middle of the set along its own axes. Any is sound, and this one is tight."""
+        centre = self.theta.copy()
+        for row, own in enumerate(centre):
+            axes = self.members.row_axes(row)
+            units = nonzero_or_one(norms(axes))
+            coordinates = np.linalg.pinv(axes / units[:, None]) / units
+            limits = self.members.row_support(row, np.vstack([coordinates, -coordinates]))
+            above, below = np.split(limits, 2)
+            shift = (above - below) / 2 - coordinates @ own
+            own += axes @ np.where(np.isfinite(shift), shift, 0.0)
+        return centre
+
+    def spread(self, directions: Array) -> Array:
+        """How far sum(C * (Θ − Θ₀)) goes below and above zero, for an array of d×p matrices C."""
+        stack = directions.reshape(-1, *self.theta.shape)
+        finite = np.isfinite(stack).all(axis=(1, 2))
+        both_ways = np.concatenate([-stack[finite], stack[finite]])
+        central = np.tensordot(both_ways, self.centre, 2)
+        spread = np.full((2, len(stack)), np.inf)
+        spread[:, finite] = (self.members.support(both_ways) - central).reshape(2, -1)
+        return spread.reshape(2, *directions.shape[:-2])
+
+    def row_spread(self, vectors: Array) -> Array:
+        """The largest |(Θ − Θ₀) v| in each row. A v that holds only states is padded with zeros."""
+        outputs, regressors = self.theta.shape
+        directions = np.zeros((*vectors.shape[:-1], outputs, outputs, regressors))
+        for row in range(outputs):
+            directions[..., row, row, : vectors.shape[-1]] = vectors
+        spread: Array = self.spread(directions).max(axis=0)
+        return spread
+
+    def feedback(self, states: Array) -> Array:
+        """|(A − A₀) e| for an array of states e, with two more axes: the row, and a case.
+
+        For every member, a weighted sum of these over any states is at most that of some case.
+        With few states the cases are the corners round the set. Otherwise there is one, in which
+        each e meets its own worst member; that is wider.
+        """
+        if self._corners is None:
+            cases = self.row_spread(states)[..., None]
+        else:
+            cases = np.abs(np.tensordot(states, self._corners, (-1, -1)))
+        # A larger state is also rounded more coarsely.
+        regressors = len(self.theta.T)
+        unit_states, nothing = np.eye(regressors, self.order), np.zeros((regressors, self.order))
+        slope = self.rounding(unit_states.T) - self.rounding(nothing.T)
+        feedback: Array = cases + (np.abs(states) @ slope.clip(0))[..., None]
+        return feedback
+
+    def rounding(self, regressors: Array) -> Array:
+        """How far rounding may move each output, for each row of `regressors`."""
+        own = 2 * (regressors.shape[1] + 3) * EPSILON * np.abs(regressors) @ np.abs(self.centre.T)
+        rounding: Array = own + np.transpose(self.members.rounding(regressors.T))
+        return rounding
+
+    @cached_property
+    def _corners(self) -> Array | None:
+        """d×count×order: points whose convex hull holds each row of A − A₀."""
+        if self.order > MOST_DIMENSIONS:
+            return None
+        by_row = []
+        for row, centre in enumerate(self.centre):
+            axes, coordinates = _round_axes(self.members.row_axes(row)[: self.order])
+            directions = hull_directions(self.order) @ coordinates
+            directions = np.pad(directions, [(0, 0), (0, len(centre) - self.order)])
+            limits = self.members.row_support(row, directions) - directions @ centre
+            if not np.isfinite(limits).all():
+                return None
+            by_row.append(hull_corners(limits, self.order) @ axes.T)
+        if not all(map(len, by_row)):
+            return None
+        shape = max(map(len, by_row)), self.order
+        return np.array([np.resize(corners, shape) for corners in by_row])
+
+
+def _round_axes(spread: Array) -> tuple[Array, Array]:
+    """Square axes along which a ball's image under `spread` is round, and their inverse."""
+    units = nonzero_or_one(norms(spread))
+    scaled = spread / units[:, None]
+    variances, vectors = np.linalg.eigh(scaled @ scaled.T)
+    lengths = np.sqrt(variances.clip(_THINNEST_AXIS**2))
+    return units[:, None] * vectors * lengths, (vectors / lengths).T / units
