@@ -23,7 +23,8 @@ def imports():
 def test_a_layer_imports_only_from_those_before_it():
     page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
     folders = " ".join(re.findall(r"^\|([^|]*)\|", page, re.MULTILINE))
-    layers = ["arrays", *re.findall(r"`(\w+)(?:/|\.py)`", folders), "__init__", "__main__"]
+    layers = ["arrays", "exit_codes", *re.findall(r"`(\w+)(?:/|\.py)`", folders)]
+    layers += ["public", "__init__", "__main__"]
     for file, module in imports():
         if module[0] == "setmember":
             own = file.parts[0].removesuffix(".py")

@@ -1,71 +1,20 @@
 """Set-membership estimation: from y = Θx + w with w in a known set, Θ and every Θ that fits."""
 
-from setmember.backends.hooks import hookimpl
-from setmember.backends.interface import QP, Backend, Group, QPResult, Solution
-from setmember.backends.registry import registry as _registry
-from setmember.bandits.cautious import CautiousBandit
-from setmember.bandits.greedy import GreedyBandit
-from setmember.estimation.mode_estimate import ModeEstimate
-from setmember.fitting.estimate import estimate, noise_scale
-from setmember.fitting.result import Estimate
-from setmember.fitting.validation import Validation
-from setmember.model.box import Box
-from setmember.model.ellipsoid import Ellipsoid
-from setmember.model.errors import (
-    BackendError,
-    InconsistentData,
-    InputError,
-    RefutedModelWarning,
-    SetMemberError,
-    Stalled,
-    Unsupported,
-    WrongAnswer,
-)
-from setmember.model.noise import Auto, NoiseSet
-from setmember.model.polytope import Polytope
-from setmember.model.prior import Prior
-from setmember.model.problem import Problem
-from setmember.model.simulation import simulate
-from setmember.online.estimator import OnlineEstimator
-from setmember.sets.feasible_set import FeasibleSet
+import importlib
+from typing import TYPE_CHECKING
 
-register = _registry.register
-unregister = _registry.unregister
-available_backends = _registry.backends
+# The names in public.py load at the first use of one. So the command starts at once, and is ready
+# for Ctrl-C before numpy is imported.
+if TYPE_CHECKING:
+    from setmember.public import *  # noqa: F403
+else:
 
-__all__ = [
-    "QP",
-    "Auto",
-    "Backend",
-    "BackendError",
-    "Box",
-    "CautiousBandit",
-    "Ellipsoid",
-    "Estimate",
-    "FeasibleSet",
-    "GreedyBandit",
-    "Group",
-    "InconsistentData",
-    "InputError",
-    "ModeEstimate",
-    "NoiseSet",
-    "OnlineEstimator",
-    "Polytope",
-    "Prior",
-    "Problem",
-    "QPResult",
-    "RefutedModelWarning",
-    "SetMemberError",
-    "Solution",
-    "Stalled",
-    "Unsupported",
-    "Validation",
-    "WrongAnswer",
-    "available_backends",
-    "estimate",
-    "hookimpl",
-    "noise_scale",
-    "register",
-    "simulate",
-    "unregister",
-]
+    def __getattr__(name):
+        public = importlib.import_module("setmember.public")
+        globals().update({each: getattr(public, each) for each in ["__all__", *public.__all__]})
+        if name not in globals():
+            raise AttributeError(f"module 'setmember' has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__():
+        return sorted({*__getattr__("__all__"), *globals()})

@@ -6,10 +6,11 @@ from contextlib import suppress
 from typing import Any
 
 import setmember as sm
-from setmember_plugins import clarabel_backend, osqp_backend
+from setmember_plugins import clarabel_backend, highs_backend, osqp_backend
 from setmember_plugins.cvxpy_loss import normalised
 
 LIBRARIES = ("cvxpy", "clarabel", "osqp")
+_SCS_INTERRUPTED = -5
 
 
 def solve_qp(qp: sm.QP) -> Any:
@@ -45,7 +46,7 @@ def _minimise(cost: Any, x: Any, qp: sm.QP) -> Any:
 
 
 def run(problem: Any, unknown: Any, options: Mapping[str, Any]) -> Any:
-    """`problem.solve`, in steps, so that OSQP's answer to Ctrl-C can be told from a failure."""
+    """`problem.solve`, in steps, so that Ctrl-C in OSQP or SCS can be told from a failure."""
     import cvxpy as cp
 
     settings = dict(options)
@@ -54,9 +55,13 @@ def run(problem: Any, unknown: Any, options: Mapping[str, Any]) -> Any:
         # The core judges the accuracy itself.
         warnings.simplefilter("ignore", UserWarning)
         data, chain, inverse = problem.get_problem_data(solver, solver_opts=settings)
+        if chain.solver.name() == cp.HIGHS:
+            highs_backend.allow_threads(settings)
         raw = chain.solve_via_data(problem, data, verbose=verbose, solver_opts=settings)
         if chain.solver.name() == cp.OSQP:
             osqp_backend.stop_if_interrupted(raw)
+        if chain.solver.name() == cp.SCS and raw["info"]["status_val"] == _SCS_INTERRUPTED:
+            raise KeyboardInterrupt
         problem.unpack_results(raw, chain, inverse)
     if problem.status in (cp.INFEASIBLE, cp.INFEASIBLE_INACCURATE):
         return None

@@ -1,10 +1,19 @@
 """(5) as a linear program in HiGHS: the member that needs the smallest scale of W."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 import setmember as sm
+
+
+def allow_threads(options: Mapping[str, Any]) -> None:
+    """HiGHS keeps the threads of its first run, and refuses to run with another number of them."""
+    if "threads" in options:
+        import highspy
+
+        highspy.Highs.resetGlobalScheduler(True)
 
 
 def solve_qp(qp: sm.QP) -> Any:
@@ -16,6 +25,7 @@ def solve_qp(qp: sm.QP) -> Any:
         if status == highspy.HighsStatus.kError:
             raise sm.BackendError(f"HiGHS refused {step}.")
 
+    allow_threads(qp.options)
     highs = highspy.Highs()
     tolerance = max(qp.tolerance / 100, 1e-10)
     settings = {

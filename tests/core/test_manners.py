@@ -56,6 +56,34 @@ def test_ctrl_c_stops_a_solve(backend, presolve):
             process.kill()
 
 
+def test_ctrl_c_in_scs_is_not_retried(monkeypatch):
+    import cvxpy as cp
+    import scs
+
+    solve, calls = scs.solve, []
+
+    def interrupted(*arguments, **options):
+        calls.append(result := solve(*arguments, **options))
+        result["info"]["status_val"] = scs.SIGINT
+        return result
+
+    monkeypatch.setattr(scs, "solve", interrupted)
+    problem = sm.Problem.from_pairs([1, 2, 3], [1, 2, 4], sm.Box(1))
+    with pytest.raises(KeyboardInterrupt):
+        sm.estimate(
+            problem, backend="cvxpy", loss=lambda r, _: cp.norm1(r), options={"solver": "SCS"}
+        )
+    assert len(calls) == 1
+
+
+@pytest.mark.parametrize(("backend", "options"), [("highs", {}), ("cvxpy", {"solver": "HIGHS"})])
+def test_highs_takes_another_number_of_threads(backend, options):
+    problem = sm.Problem.from_pairs([1, 1, 1, 1], [0, 0, 0, 1.9], sm.Box(1))
+    for threads in (1, 2, 1):
+        fit = sm.estimate(problem, backend=backend, options=options | {"threads": threads})
+        assert 0.899 < fit[0].theta.item() < 1.001
+
+
 @pytest.mark.parametrize("form", ["writable", "read-only", "mapped", "fortran", "strided"])
 def test_the_callers_arrays_work_and_are_left_alone(member_backend, form, tmp_path):
     def held(values, name):

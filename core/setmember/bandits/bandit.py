@@ -1,7 +1,8 @@
 """What the policies share: an online estimator for each mode, and the proofs that it gives."""
 
+import copy
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from setmember.model.noise import NoiseSet
 from setmember.online.estimator import OnlineEstimator
 from setmember.sets.stability import Verdict
 
+_MOST_MODES = 10_000
+"""Each mode has an estimator, and each must be tried several times."""
+
 
 class Bandit(ABC):
     """Chooses the mode p of x[t+1] = A_p x[t] + w, where no A_p is known. Modes count from 0.
@@ -21,6 +25,8 @@ class Bandit(ABC):
 
     def __init__(self, modes: int, noise: Any, *, seed: Any = 0) -> None:
         self.modes = checks.whole_number(modes, "modes", 1)
+        if self.modes > _MOST_MODES:
+            raise InputError(f"A bandit takes at most {_MOST_MODES:,} modes, not {modes:,}.")
         self._noise = [checks.for_mode(noise, mode, "noise") for mode in range(self.modes)]
         for each in self._noise:
             if not isinstance(each, NoiseSet):
@@ -104,6 +110,10 @@ class Bandit(ABC):
         if checks.whole_number(mode, "mode", 0) >= self.modes:
             raise InputError(f"mode must be from 0 to {self.modes - 1}, not {mode}.")
         return int(mode)
+
+    def __copy__(self) -> Self:
+        """A bandit of its own, which shares no estimator and no random stream with this one."""
+        return copy.deepcopy(self)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.modes} modes, observed {self.counts} times>"

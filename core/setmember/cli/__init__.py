@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from setmember.exit_codes import BACKEND_FAILED, BAD_INPUT, INCONSISTENT, INTERRUPTED
 from setmember.model.errors import BackendError, InconsistentData, SetMemberError
 from setmember.model.text import printable
 
@@ -22,7 +23,6 @@ _COMMANDS = {
     "report": ("bench", "Write the report of a benchmark run again."),
     "paper": ("paper", "Reproduce the experiments of the paper."),
 }
-BAD_INPUT, INCONSISTENT, BACKEND_FAILED, INTERRUPTED = 2, 3, 4, 130
 
 
 class Failure(click.ClickException):

@@ -8,13 +8,14 @@ from typing import Any
 
 import click
 
-from setmember.cli import INCONSISTENT, Failure
+from setmember.cli import Failure
 from setmember.cli.account import account, warning_lines
 from setmember.cli.conflict import explain_conflict
 from setmember.cli.document import document
 from setmember.cli.findings import examine, hold_out
 from setmember.cli.options import recording_options
 from setmember.estimation.core_points import POINTS
+from setmember.exit_codes import INCONSISTENT
 from setmember.files import read_noise, read_problem
 from setmember.fitting.estimate import estimate
 from setmember.model.errors import InconsistentData, InputError, RefutedModelWarning

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import click
 
+_MOST_SEEDS = 10_000
+"""Every step of every run is kept for the bands."""
+
 
 @click.command(context_settings={"show_default": True})
 @click.option(
@@ -13,7 +16,9 @@ import click
     type=click.Path(file_okay=False, path_type=Path),
     help="The folder for the pictures and their data.",
 )
-@click.option("--seeds", default=40, type=click.IntRange(min=1), help="Runs behind each band.")
+@click.option(
+    "--seeds", default=40, type=click.IntRange(1, _MOST_SEEDS), help="Runs behind each band."
+)
 @click.option("--seed", default=0, type=click.IntRange(min=0), help="The seed of the first run.")
 def paper(out: Path, seeds: int, seed: int) -> None:
     """Reproduce Figures 1 and 2 of Hespanhol and Aswani, as pictures and as CSV files.

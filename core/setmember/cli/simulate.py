@@ -3,7 +3,6 @@
 import csv
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any
 
 import click
 import numpy as np
@@ -15,11 +14,13 @@ from setmember.model import paper, simulation
 from setmember.model.errors import InputError, Label
 from setmember.model.noise import Auto
 from setmember.model.text import counted, listed
+from setmember.writing import whole_file
 
 # The stable mode holds long enough to undo the growth of the three unstable ones.
 _PAPER_SEQUENCE = "0:25,1:5,0:25,2:5,0:25,3:5"
 _DWELL = 10
-_MOST_STEPS = 100_000_000
+_ROWS_AT_ONCE = 10_000
+"""Rows become Python numbers, at four times the memory, only so many at a time."""
 
 
 @click.command()
@@ -33,7 +34,7 @@ _MOST_STEPS = 100_000_000
 @click.option("--noise", default="1", show_default=True, metavar="W", help="As for fit.")
 @click.option(
     "--steps",
-    type=click.IntRange(1, _MOST_STEPS),
+    type=click.IntRange(1),
     default=3600,
     show_default=True,
     metavar="T",
@@ -65,6 +66,7 @@ def simulate(
     if isinstance(W, Auto):
         raise InputError("simulate needs a noise set to draw from, not auto.")
     thetas = dict[Label, Array](enumerate(paper.MODES)) if matrices is None else _thetas(matrices)
+    simulation.require_steps(steps, thetas)
     if modes is None and matrices is None:
         modes = _PAPER_SEQUENCE
     switching = list(islice(cycle(_sequence(modes, list(thetas), steps)), steps + 1))
@@ -80,18 +82,28 @@ def simulate(
         seed=seed,
         initial=None if initial is None else _typed(initial, "--initial").ravel(),
     )
-    columns: dict[str, Any] = {f"x{k + 1}": values for k, values in enumerate(states.T.tolist())}
-    columns |= {f"u{k + 1}": values for k, values in enumerate(inputs.T.tolist())}
+    columns: dict[str, Array] = {f"x{k + 1}": values for k, values in enumerate(states.T)}
+    columns |= {f"u{k + 1}": values for k, values in enumerate(inputs.T)}
     if len(thetas) > 1:
-        columns["mode"] = switching
-    with click.open_file(out, "w", encoding="utf-8") as file:
+        columns["mode"] = np.array(switching, dtype=object)
+    if out == "-":
+        _write_csv(out, columns)
+        return
+    with whole_file(out) as draft:
+        _write_csv(str(draft), columns)
+    origin = " Modes 0 to 3 are the paper's A1 to A4." * (matrices is None)
+    click.echo(f"Wrote {counted(steps, 'step')} to {out}: {listed(list(columns))}.{origin}")
+
+
+def _write_csv(path: str, columns: dict[str, Array]) -> None:
+    with click.open_file(path, "w", encoding="utf-8") as file:
         # csv writes a float as its repr, which reads back to the same bits.
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(columns)
-        writer.writerows(zip(*columns.values(), strict=True))
-    if out != "-":
-        origin = " Modes 0 to 3 are the paper's A1 to A4." * (matrices is None)
-        click.echo(f"Wrote {counted(steps, 'step')} to {out}: {listed(list(columns))}.{origin}")
+        for start in range(0, len(columns["x1"]), _ROWS_AT_ONCE):
+            parts = (values[start : start + _ROWS_AT_ONCE].tolist() for values in columns.values())
+            writer.writerows(zip(*parts, strict=True))
+        file.flush()
 
 
 def _thetas(text: str) -> dict[Label, Array]:

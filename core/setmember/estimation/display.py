@@ -9,7 +9,7 @@ from setmember.arrays import Array
 from setmember.estimation.dataframes import matrix_frame
 from setmember.model.layout import Layout
 from setmember.model.pairs import LeftOut
-from setmember.model.text import counted, printable
+from setmember.model.text import counted, for_console, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,7 +44,7 @@ class Shown:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return "\n".join(map(_text, self._blocks()))
+        return for_console("\n".join(map(_text, self._blocks())))
 
     def _repr_html_(self) -> str:
         # These classes keep a notebook from reading dollar signs in a label as mathematics.

@@ -53,7 +53,7 @@ class Box(NoiseSet):
         reach: Array = (np.abs(directions) * self.half_width).sum(axis=-1)
         return reach
 
-    def sample(self, count: int, rng: "np.random.Generator") -> Array:
+    def _sample(self, count: int, rng: "np.random.Generator") -> Array:
         return rng.uniform(self.lower, self.upper, (count, self.lower.size))
 
     def _reordered(self, order: Array) -> Self:

@@ -41,7 +41,7 @@ class Ellipsoid(NoiseSet):
     def reach(self, directions: Array) -> Array:
         return norms(directions * self.half_width @ self._root)
 
-    def sample(self, count: int, rng: "np.random.Generator") -> Array:
+    def _sample(self, count: int, rng: "np.random.Generator") -> Array:
         size = len(self.S)
         ball = rng.standard_normal((count, size))
         ball *= (rng.random(count) ** (1 / size) / norms(ball))[:, None]

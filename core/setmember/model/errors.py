@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from setmember.model.text import rounded_up
+from setmember.model.text import for_console, rounded_up
 
 Label = int | str
 """The name of a mode."""
@@ -11,6 +11,9 @@ Label = int | str
 
 class SetMemberError(Exception):
     """The base of all of setmember's errors."""
+
+    def __str__(self) -> str:
+        return for_console(super().__str__())
 
 
 class InputError(SetMemberError, ValueError):
@@ -81,3 +84,6 @@ class Unsupported(BackendError):
 
 class RefutedModelWarning(UserWarning):
     """The set was queried although the data contradict the model behind it."""
+
+    def __str__(self) -> str:
+        return for_console(super().__str__())

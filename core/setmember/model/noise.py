@@ -11,6 +11,7 @@ from setmember.model.checks import positive_number, real_array
 from setmember.model.errors import InputError
 from setmember.model.labels import Names, applies, positions
 from setmember.model.layout import Layout
+from setmember.model.limits import require_room
 
 
 class NoiseSet(ABC):
@@ -62,9 +63,13 @@ class NoiseSet(ABC):
     def reach(self, directions: Array) -> Array:
         """The largest c @ (w − centre), for each c along the last axis of `directions`."""
 
-    @abstractmethod
     def sample(self, count: int, rng: "np.random.Generator") -> Array:
         """`count` rows drawn uniformly from W."""
+        require_room(count * self.centre.size, f"{count:,} draws", "draw fewer")
+        return self._sample(count, rng)
+
+    @abstractmethod
+    def _sample(self, count: int, rng: "np.random.Generator") -> Array: ...
 
     @abstractmethod
     def _reordered(self, order: Array) -> Self:

@@ -13,9 +13,12 @@ from setmember.arrays import Array
 from setmember.model.checks import reject_entries
 from setmember.model.errors import InputError
 from setmember.model.layout import Layout
+from setmember.model.limits import require_room
 from setmember.model.record import Record
 
 MOST_REGRESSORS = 5_000
+_MODEST_GROWTH = 20
+"""Lags may always make a record so many times larger, however long it is."""
 _CHUNK_ENTRIES = 1 << 16
 
 
@@ -73,6 +76,10 @@ def lagged_pairs(record: Record, layout: Layout) -> tuple[Array, Array]:
         raise InputError(
             f"states has {len(states)} rows, but one step of this model needs {first + 2}."
         )
+    require_size(layout)
+    numbers = (last - first) * (layout.regressors + layout.outputs)
+    if numbers > _MODEST_GROWTH * (states.size + inputs.size):
+        require_room(numbers, f"{layout.regressors:,} regressors", "use fewer lags or fewer rows")
     tables = [states[first - age : last - age] for age in range(layout.lags)]
     tables += [inputs[first - age : last - age, i : i + 1] for age, i in layout.input_terms]
     if layout.offset:

@@ -57,7 +57,7 @@ class Polytope(NoiseSet):
         reach[finite] = self._body.reach(stack[finite]) * _PADDING
         return reach.reshape(directions.shape[:-1])
 
-    def sample(self, count: int, rng: "np.random.Generator") -> Array:
+    def _sample(self, count: int, rng: "np.random.Generator") -> Array:
         points: Array = self.centre + uniform_points(self._body, count, rng) @ self._body.axes.T
         return points
 

@@ -25,6 +25,7 @@ from setmember.model.pairs import (
 )
 from setmember.model.prior import Prior, optional_prior
 from setmember.model.record import Record, require_row_per_sample
+from setmember.model.text import for_console
 from setmember.model.timeline import index_breaks
 
 
@@ -278,7 +279,7 @@ class Problem:
     def __repr__(self) -> str:
         gaps = f", {self.missing} left out for missing values" if self.missing else ""
         gaps += f", {self.left_out.gaps} left out for gaps in time" if self.left_out.gaps else ""
-        return (
+        return for_console(
             f"<Problem: {len(self)} samples{gaps}, "
             f"Θ is {self.layout.outputs}×{self.layout.regressors}, modes {list(self.noise)}>"
         )

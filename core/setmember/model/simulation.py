@@ -9,6 +9,7 @@ from setmember.arrays import Array
 from setmember.model import checks
 from setmember.model.errors import InputError, Label
 from setmember.model.layout import Layout
+from setmember.model.limits import require_room
 from setmember.model.modes import encode_modes
 from setmember.model.noise import noise_set
 
@@ -30,6 +31,7 @@ def simulate(
     """
     steps = checks.whole_number(steps, "steps", 1)
     thetas = matrices_by_mode(matrices, "matrices")
+    require_steps(steps, thetas)
     if modes is None and len(thetas) > 1:
         raise InputError("With several matrices, modes must say which one acts at each step.")
     lengths = (steps, steps + 1)
@@ -69,6 +71,12 @@ def simulate(
         step = np.isfinite(states).all(axis=1).argmin()
         raise InputError(f"The state overflows at step {step}; simulate fewer steps.")
     return states
+
+
+def require_steps(steps: int, thetas: Mapping[Label, Array]) -> None:
+    # Each step holds its states and inputs, and its mode.
+    width = max(theta.shape[1] for theta in thetas.values()) + 1
+    require_room(steps * width, f"{steps:,} steps", "simulate fewer")
 
 
 def matrices_by_mode(matrices: Any, name: str) -> dict[Label, Array]:

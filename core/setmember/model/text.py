@@ -1,7 +1,19 @@
 """Words and numbers in messages."""
 
 import math
+import sys
 from collections.abc import Sequence
+
+_SPELT_OUT = {"Θ": "Theta", "×": "x", "−": "-", "≤": "<=", "≥": ">=", "±": "+/-", "…": "..."}
+
+
+def for_console(text: str) -> str:
+    """With what the console's code page lacks spelt out or escaped, so that `print` cannot fail."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    for sign, spelling in _SPELT_OUT.items():
+        if not sign.encode(encoding, "ignore"):
+            text = text.replace(sign, spelling)
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def printable(line: str) -> str:

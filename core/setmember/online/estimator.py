@@ -1,7 +1,8 @@
 """The exact feasible set and its least-squares member, kept up to date sample by sample."""
 
+import copy
 import math
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,10 +18,12 @@ from setmember.model import checks
 from setmember.model.box import Box
 from setmember.model.errors import BackendError, InconsistentData, InputError
 from setmember.model.layout import Layout
+from setmember.model.limits import require_room
 from setmember.model.mode_data import ModeData
 from setmember.model.noise import noise_set
 from setmember.model.pairs import finite_pairs, require_size, surely_finite
 from setmember.model.prior import optional_prior
+from setmember.model.text import for_console
 from setmember.online.factor import LossFactor
 from setmember.online.pruning import FEW_UNKNOWNS, prune, spanning
 from setmember.online.sieve import Sieve
@@ -58,6 +61,7 @@ class OnlineEstimator:
             checks.whole_number(outputs, "outputs", 1),
             checks.whole_number(regressors, "regressors", 1),
         )
+        require_room(d * p, f"A Θ of {d:,}×{p:,}", "give the sizes of one sample")
         self.layout = Layout(d, p)
         self.noise, self.prior = noise_set(noise, self.layout), optional_prior(prior, self.layout)
         self.window = None if window is None else checks.whole_number(window, "window", 1)
@@ -256,6 +260,10 @@ class OnlineEstimator:
             raise InconsistentData(0, conflict.samples, conflict.scale, True) from None
         return read_only(found.theta)
 
+    def __copy__(self) -> Self:
+        """An estimator of its own: updates write into buffers, so none may be shared."""
+        return copy.deepcopy(self)
+
     def __getstate__(self) -> dict[str, Any]:
         store = self._store.only(np.arange(self.stored))
         return vars(self) | {
@@ -268,7 +276,9 @@ class OnlineEstimator:
 
     def __repr__(self) -> str:
         d, p = self.layout[:2]
-        return f"<OnlineEstimator of a {d}×{p} Θ: {self.count} samples taken, {self.stored} stored>"
+        return for_console(
+            f"<OnlineEstimator of a {d}×{p} Θ: {self.count} samples taken, {self.stored} stored>"
+        )
 
 
 def _precision(x: Any, X: Array, y: Any, Y: Array) -> float:

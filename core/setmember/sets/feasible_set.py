@@ -12,7 +12,9 @@ from setmember.model import checks
 from setmember.model.box import Box
 from setmember.model.errors import InputError, RefutedModelWarning
 from setmember.model.layout import Layout
+from setmember.model.limits import require_room
 from setmember.model.noise import NoiseSet
+from setmember.model.text import for_console
 from setmember.sets.diameter import diameter
 from setmember.sets.stability import Verdict, stability
 from setmember.sets.theta_set import ThetaSet
@@ -123,7 +125,9 @@ class FeasibleSet:
 
         `seed` is a number or a numpy Generator.
         """
-        return self.members.sample(checks.whole_number(count, "count", 1), checks.generator(seed))
+        count = checks.whole_number(count, "count", 1)
+        require_room(count * self.shape[0] * self.shape[1], f"{count:,} members", "draw fewer")
+        return self.members.sample(count, checks.generator(seed))
 
     @_query
     def stability(self) -> Verdict:
@@ -159,4 +163,4 @@ class FeasibleSet:
         return row
 
     def __repr__(self) -> str:
-        return f"<FeasibleSet of {self.shape[0]}×{self.shape[1]} matrices>"
+        return for_console(f"<FeasibleSet of {self.shape[0]}×{self.shape[1]} matrices>")

@@ -1,0 +1,71 @@
+"""The names that `import setmember` offers."""
+
+from setmember.backends.hooks import hookimpl
+from setmember.backends.interface import QP, Backend, Group, QPResult, Solution
+from setmember.backends.registry import registry as _registry
+from setmember.bandits.cautious import CautiousBandit
+from setmember.bandits.greedy import GreedyBandit
+from setmember.estimation.mode_estimate import ModeEstimate
+from setmember.fitting.estimate import estimate, noise_scale
+from setmember.fitting.result import Estimate
+from setmember.fitting.validation import Validation
+from setmember.model.box import Box
+from setmember.model.ellipsoid import Ellipsoid
+from setmember.model.errors import (
+    BackendError,
+    InconsistentData,
+    InputError,
+    RefutedModelWarning,
+    SetMemberError,
+    Stalled,
+    Unsupported,
+    WrongAnswer,
+)
+from setmember.model.noise import Auto, NoiseSet
+from setmember.model.polytope import Polytope
+from setmember.model.prior import Prior
+from setmember.model.problem import Problem
+from setmember.model.simulation import simulate
+from setmember.online.estimator import OnlineEstimator
+from setmember.sets.feasible_set import FeasibleSet
+
+register = _registry.register
+unregister = _registry.unregister
+available_backends = _registry.backends
+
+__all__ = [
+    "QP",
+    "Auto",
+    "Backend",
+    "BackendError",
+    "Box",
+    "CautiousBandit",
+    "Ellipsoid",
+    "Estimate",
+    "FeasibleSet",
+    "GreedyBandit",
+    "Group",
+    "InconsistentData",
+    "InputError",
+    "ModeEstimate",
+    "NoiseSet",
+    "OnlineEstimator",
+    "Polytope",
+    "Prior",
+    "Problem",
+    "QPResult",
+    "RefutedModelWarning",
+    "SetMemberError",
+    "Solution",
+    "Stalled",
+    "Unsupported",
+    "Validation",
+    "WrongAnswer",
+    "available_backends",
+    "estimate",
+    "hookimpl",
+    "noise_scale",
+    "register",
+    "simulate",
+    "unregister",
+]
