@@ -20,13 +20,15 @@ EXTREME = {"powers": 2, "close": 2, "high": 2, "proportional": 2, "spread": 1, "
 ILL_CONDITIONED = {"powers", "close", "high", "spread", "exploding"}
 
 
-def draw_design(rng, count, size, extreme):
+def draw_design(rng, count, size, extreme, dtype):
     kind = pick(rng, **(EXTREME if extreme else ORDINARY))
     X, truths = rng.normal(size=(count, size)).astype(np.longdouble), np.eye(size)
     if kind == "binary":
         X = np.sign(X)
     elif kind in ("level", "high"):
-        level = 10 ** (rng.uniform(1, 3) if kind == "level" else rng.uniform(3, 9))
+        # Any higher, and float32 would store a constant, with no trace of what was lost.
+        highest = 6.7 if dtype == "float32" else 12
+        level = 10 ** (rng.uniform(1, 3) if kind == "level" else rng.uniform(3, highest))
         X += level
         X[:, -1], truths[-1, :-1] = 1.0, -level * rng.integers(2)
     elif kind == "repeated":

@@ -80,7 +80,7 @@ def _units(rng, decades, count):
 
 def _pairs(rng, extreme, choices, labels, w, units, decades):
     size = choices.get("regressors") or int(rng.integers(1, 7 if len(units) == 1 else 5))
-    design = draw_design(rng, len(w), size, extreme)
+    design = draw_design(rng, len(w), size, extreme, choices["dtype"])
     choices.update(design=design.kind, regressors=size)
     columns = _units(rng, 0 if design.kind == "powers" else decades, size)
     sizes = np.outer(units, 1 / columns)

@@ -7,15 +7,12 @@ import pytest
 from fuzz.runner import FEATURES, run, trial_names
 
 TRIALS_PER_WEIGHT = 12
-OPEN_FAULTS = {"estimated_bound:5", "geometry:5", "queries:59"}
-"""False conflicts on nearly dependent regressors."""
 
 
 @pytest.mark.parametrize("feature", FEATURES)
 def test_a_quick_pass(feature):
     count = TRIALS_PER_WEIGHT * FEATURES[feature].WEIGHT
     outcomes = {name: run(name) for name in itertools.islice(trial_names([feature]), count)}
-    outcomes = {name: end for name, end in outcomes.items() if name not in OPEN_FAULTS}
     failures = [f"{name}\n{end.detail}" for name, end in outcomes.items() if end.failed]
     assert not failures, "\n".join(failures)
     assert sum(end.kind == "right" for end in outcomes.values()) >= count / 2

@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from setmember.arrays import Array, norms
+from setmember.engine.coordinates.frames import Allowance
 from setmember.engine.region import ALL, Pass, Region
 from setmember.engine.rows import Rows, Trial
 from setmember.geometry.cones import Cones
@@ -130,7 +131,9 @@ class CoupledRegion(Region):
 
     def subset(self, part: int, samples: Array) -> Self:
         data = self.data.take(samples)
-        return type(self)(data, self.noise, self.tolerance, self.stretch, self.magnitude)
+        imposed = Allowance(self.allowance_rate, self.magnitude)
+        region = type(self)(data, self.noise, self.tolerance, self.stretch, imposed)
+        return region.with_faint_axes() if self.has_faint_axes else region
 
     @cached_property
     def _normals(self) -> Array:

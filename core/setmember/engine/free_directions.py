@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from setmember.arrays import Array, nonzero_or_one, norms
-from setmember.engine.rank import inverse_triangle
+from setmember.engine.coordinates.rank import inverse_triangle
 from setmember.engine.region import Region
 from setmember.engine.rows import Rows, fixed_rows
 from setmember.geometry.programs import LinearProgram, nearest_point

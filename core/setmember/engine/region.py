@@ -14,8 +14,9 @@ import numpy as np
 
 from setmember.arrays import Array, nonzero_or_one, norms
 from setmember.engine import rounding
+from setmember.engine.coordinates.frames import Allowance
+from setmember.engine.coordinates.whitening import whiten
 from setmember.engine.rows import Rows, Trial, fixed_rows, largest
-from setmember.engine.whitening import whiten
 from setmember.model.mode_data import ModeData
 from setmember.model.noise import NoiseSet
 
@@ -39,6 +40,8 @@ class Region(ABC):
     _last_pass: Pass | None = None
     """The working set's last check, which verification of the very same Θ need not repeat."""
     _allows_inset = True
+    has_faint_axes = False
+    """Whether z spans the directions that only the last digits of the data see."""
 
     def __init__(
         self,
@@ -46,9 +49,9 @@ class Region(ABC):
         noise: NoiseSet,
         tolerance: float,
         stretch: Array | None = None,
-        magnitude: Array | None = None,
+        imposed: Allowance | None = None,
     ) -> None:
-        """`stretch` scales W about its centre, per output; `magnitude` imposes M."""
+        """`stretch` scales W about its centre, per output; `imposed` fixes the allowance."""
         data = data.unscaled()
         self.data, self.noise, self.tolerance, self.stretch = data, noise, tolerance, stretch
         self.half = noise.half_width if stretch is None else noise.half_width * stretch
@@ -62,10 +65,9 @@ class Region(ABC):
         self._per_half = np.reciprocal(self.half)[:, None]
         self.X, self.Y, self.prior, self.widening = data.X, data.Y, data.prior, data.widening
         regressors, self.count = len(self.X), int(self.X.shape[1])
-        self.origin, self.frames, self._magnitude, self._size = whiten(
-            data, self.centre, self.half, magnitude
+        self.origin, self.frames, self._magnitude, self._size, self.allowance_rate = whiten(
+            data, self.centre, self.half, imposed
         )
-        self.allowance_rate = rounding.allowance_rate(regressors, data.precision)
         self.slack_rate = 2 * rounding.rounding_rate(regressors)
         """Covers storing Θ in floats and computing its residuals."""
         self.negligible = min(tolerance, 1e-8) / 10
@@ -75,6 +77,9 @@ class Region(ABC):
             self.allowance_rate * self._size > 1 and any(f.down_weighted for f in self.frames)
         )
         """Whether W alone is hopeless: rounding has swamped some sample, or Θ drifts."""
+        self._lay_axes()
+
+    def _lay_axes(self) -> None:
         self.axes = [frame.basis for frame in self.frames]
         """Per output, the directions of z; free directions count only where a prior limits them."""
         self._seen_axes = self.axes
@@ -226,6 +231,28 @@ class Region(ABC):
         region = copy.copy(self)
         region._add_limited_null_axes(np.ones(self.origin.shape, dtype=bool))
         return region
+
+    def with_faint_axes(self) -> Self:
+        """The region for the set and the verdict; estimates stay off the faint axes."""
+        if self.has_faint_axes or all(frame.faint is None for frame in self.frames):
+            return self
+        region = copy.copy(self)
+        region.frames = [frame.with_faint_axes() for frame in self.frames]
+        region.has_faint_axes, region._last_pass = True, None
+        region._lay_axes()
+        return region
+
+    def contains(self, theta: Array) -> bool:
+        """Whether Θ is a member, to the tolerance."""
+        if not self.obeys_prior(theta):
+            return False
+        if any(frame.null.size for frame in self.frames):
+            # Far along a free direction a residual is all rounding, so Θ is brought back first.
+            theta, magnitude = theta.copy(), self.magnitude
+            for j in np.flatnonzero((np.abs(theta) > magnitude).any(axis=1)):
+                change = theta[j] - self.origin[j]
+                theta[j] = self.origin[j] + self.frames[j].without_free_part(change, magnitude[j])
+        return self.violation(theta) <= self.tolerance
 
     def spans(self, part: int) -> list[slice]:
         """Where each of the part's outputs sits in z."""

@@ -19,6 +19,11 @@ def allowance_rate(regressors: int, precision: float) -> float:
     return rounding_rate(regressors, precision) + rounding_rate(regressors)
 
 
+def reading_rate(regressors: int, precision: float) -> float:
+    """As `allowance_rate`, for data that were stored in this precision but not computed in it."""
+    return precision / 2 + allowance_rate(regressors, EPSILON)
+
+
 def allowance(rate: float, magnitude: Array, X: Array, Y: Array) -> Array:
     """For each row of `magnitude` and each sample, in the units of Y."""
     result: Array = (rate * magnitude) @ np.abs(X)

@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 
 from setmember.arrays import Array
+from setmember.engine.coordinates.frames import Allowance
 from setmember.engine.region import ALL, CHUNK_ENTRIES, Pass, Region
 from setmember.engine.rows import Rows, Trial, largest
 from setmember.model.box import Box
@@ -132,13 +133,15 @@ class SplitRegion(Region):
     def _output(self, output: int, samples: Array | None) -> Self:
         own = slice(output, output + 1)
         data = self.data.of_outputs(own)
-        return type(self)(
+        fixed = samples is not None or self.effective(self.allowance_rate)
+        region = type(self)(
             data if samples is None else data.take(samples),
             Box(lower=self.noise.lower[own], upper=self.noise.upper[own]),
             self.tolerance,
             None if self.stretch is None else self.stretch[own],
-            None if samples is None else self.magnitude[own],
+            Allowance(self.allowance_rate, self.magnitude[own]) if fixed else None,
         )
+        return region.with_faint_axes() if self.has_faint_axes else region
 
     def _loads(self, theta: Array, outputs: slice | Array, rate: float) -> Array:
         """A row for each output; several rows of `theta` for one output give their worst."""

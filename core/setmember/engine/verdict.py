@@ -3,6 +3,7 @@
 import numpy as np
 
 from setmember.arrays import Array
+from setmember.engine.coordinates.magnitude import NearlyDependent
 from setmember.engine.region import Region
 from setmember.engine.smallest_scale import FAILED, SmallestScale, fitting_scale, smallest_nearby
 from setmember.model.errors import BackendError, InconsistentData, Label
@@ -17,7 +18,7 @@ def require_consistent(region: Region, label: Label, inset: float = 0.0) -> Smal
     scales = smallest.scales
     for part in sorted(region.parts, key=lambda part: -scales[part]):
         if _proves_empty(smallest, part):
-            samples = region.data.user_rows(_conflict(smallest, part))
+            samples = region.data.user_rows(_conflict(*_in_all_digits(smallest, part)))
             raise InconsistentData(label, samples, fitting_scale(region, smallest))
     if max(scales) > 1 + 1e3 * region.negligible:
         raise BackendError(FAILED)
@@ -32,6 +33,19 @@ def reachable_scales(smallest: SmallestScale) -> list[float]:
     """Per part, a scale of W at which the set has an interior, well within the tolerance."""
     room = 3 * smallest.region.negligible
     return [max(1.0, scale + room) for scale in smallest.scales]
+
+
+def _in_all_digits(smallest: SmallestScale, part: int) -> tuple[SmallestScale, int]:
+    """The conflict again, with the directions that only the last digits of the data see."""
+    region = smallest.region.with_faint_axes()
+    if region is smallest.region:
+        return smallest, part
+    whole = smallest_nearby(region)
+    for each in [part, *region.parts]:
+        if _proves_empty(whole, each):
+            return whole, each
+    free = np.hstack([region.frames[j].null for j in region.outputs(part)]).any(axis=1)
+    raise NearlyDependent.among(np.flatnonzero(free), region.data.precision)
 
 
 def _proves_empty(smallest: SmallestScale, part: int) -> bool:

@@ -33,7 +33,7 @@ def trial(rng, extreme):
             raise
         return
     except sm.InputError as error:
-        if "one side" in str(error) and scenario.choices["prior"]:
+        if "has no centre" in str(error) and scenario.choices["prior"]:
             return
         raise
     for label, mode in scenario.modes.items():

@@ -9,13 +9,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from setmember.arrays import Array, nonzero_or_one, norms
+from setmember.arrays import EPSILON, Array, nonzero_or_one, norms
 from setmember.engine.rounding import rounding_rate
 
+# A column that adds this share of its length to the span needs no look at each sample.
 _CLEARLY_INDEPENDENT = 1e-9
 # Features such as the lags of a sinusoid are collinear only to about this much.
 _COMPUTED_FEATURE_ERROR = 1e-12
+# ... and count as dependent only if that error, as a share of y, is this far below W.
+_NEGLIGIBLE_EFFECT = 1e-3
+# The outputs follow a column if they do so by this many standard deviations of their noise.
 _VISIBLE_SIGMAS = 6.0
+# Raw powers of a variable are dependent to rounding without being so in truth. The lower powers
+# then have a condition number of at least about this times ε^(-1/2).
+_CONDITION_OF_POWERS = 0.035
+# So are signals at a high level, whose rounding is more than this share of their variation.
+_ROUNDING_OF_LEVELS = 0.01
+# A coefficient is lost in rounding below this many times the bound on its error.
+_ERROR_MARGIN = 8
+# Samples can drown out others only if more than a share `_FEW` are `_TINY` beside the largest.
+_TINY, _FEW = 1e-6, 1e-4
+_SMALLEST_PIVOT = 1e-17
+_SMALLEST_FLOAT, _DENORMAL = 5e-324, 1e-320
 
 
 class Rank(NamedTuple):
@@ -47,7 +62,9 @@ def find_rank(X: Array, Y: Array, precision: float) -> Rank:
             found = span.express(balanced[column])
             if found is None and span.nearly_holds(balanced[column], lenient, Y):
                 found = span.sparse_fit(balanced[column])
-            if found is not None and not span.shows_in(balanced[column], found, Y, weights):
+            if found is None or span.shows_in(balanced[column], found, Y, weights):
+                continue
+            if not span.could_be_rounding(balanced[column], found, precision):
                 combinations[column] = found * units[column] / units[independent]
         doubtful = [column for column in doubtful if column not in combinations]
         if doubtful:
@@ -63,10 +80,26 @@ def find_rank(X: Array, Y: Array, precision: float) -> Rank:
     return Rank(indices, _projector(span_rows)[:, indices], null, weights)
 
 
+def faint_axes(X: Array, basis: Array, null: Array) -> Array:
+    """The combinations of `null` that the stored X sees by more than double precision's rounding,
+    whitened as `basis` is and orthogonal to it."""
+    Q = basis.T @ X
+    errors = rounding_rate(len(X)) * nonzero_or_one(norms(np.abs(null.T) @ np.abs(X)))
+    axes = null / errors
+    for _ in range(2):
+        axes = axes - basis @ (Q @ (X.T @ axes))
+    _, sizes, combinations = np.linalg.svd(X.T @ axes, full_matrices=False)
+    seen = sizes > len(null.T) ** 0.5
+    faint: Array = axes @ combinations[seen].T / sizes[seen]
+    return faint
+
+
 def inverse_triangle(R: Any) -> Array:
     """The inverse of a QR factor of columns near unit size, kept finite if it is singular."""
     R = R.copy()
-    np.fill_diagonal(R, np.where(np.abs(R.diagonal()) < 1e-17, 1e-17, R.diagonal()))
+    np.fill_diagonal(
+        R, np.where(np.abs(R.diagonal()) < _SMALLEST_PIVOT, _SMALLEST_PIVOT, R.diagonal())
+    )
     return np.linalg.inv(R)
 
 
@@ -94,9 +127,9 @@ def _balancings(X: Array) -> Iterator[Array | None]:
     yield None
     sizes = [np.abs(column[column != 0]) for column in X]
     # Without a column that spans many orders of magnitude, no sample can drown out the others.
-    if all(np.mean(size < 1e-6 * size.max()) < 1e-4 for size in sizes if size.size):
+    if all(np.mean(size < _TINY * size.max()) < _FEW for size in sizes if size.size):
         return
-    logs = np.log2(np.maximum(np.abs(X), 5e-324))
+    logs = np.log2(np.maximum(np.abs(X), _SMALLEST_FLOAT))
     levels = np.array(
         [np.quantile(np.log2(size) if size.size else 0, [0.5, 0.02, 0]) for size in sizes]
     )
@@ -132,7 +165,7 @@ class _Span:
     def sparse_fit(self, column: Array) -> Array:
         """A fit without the terms that are lost in their own rounding error."""
         fit = self._fit(column)
-        error = 8 * self._rate * norms(self._size(fit, column)) * norms(self._inverse)
+        error = _ERROR_MARGIN * self._rate * norms(self._size(fit, column)) * norms(self._inverse)
         used = np.abs(fit) > error
         if not used.all():
             fit[used], fit[~used] = _Span(self._columns[used], self._rate)._fit(column), 0.0
@@ -142,8 +175,10 @@ class _Span:
         """Whether what `column` adds to the span is tiny, and far below the noise."""
         fit = self.sparse_fit(column)
         size = self._size(fit, column)
-        share = (np.abs(column - fit @ self._columns) / (size + np.median(size) + 5e-324)).max()
-        return bool(share <= rate and share * np.abs(Y).max() <= 1e-3)
+        share = (
+            np.abs(column - fit @ self._columns) / (size + np.median(size) + _SMALLEST_FLOAT)
+        ).max()
+        return bool(share <= rate and share * np.abs(Y).max() <= _NEGLIGIBLE_EFFECT)
 
     def shows_in(self, column: Array, fit: Array, Y: Array, weights: Array | None) -> bool:
         """Whether the outputs follow what `column` adds, in which case it is real however small."""
@@ -153,9 +188,25 @@ class _Span:
         extra -= self._Q @ (extra @ self._Q)
         outputs = Y if weights is None else Y * weights
         residuals = outputs - outputs @ self._Q @ self._Q.T
-        noise = (norms(residuals) + 8 * self._rate * norms(outputs)) / np.sqrt(len(column))
+        noise = (norms(residuals) + _ERROR_MARGIN * self._rate * norms(outputs)) / np.sqrt(
+            len(column)
+        )
         explained = np.abs(residuals @ (extra / (norms(extra) or 1.0)))
         return bool((explained > _VISIBLE_SIGMAS * np.maximum(noise, 1.0)).any())
+
+    def could_be_rounding(self, column: Array, fit: Array, precision: float) -> bool:
+        """Whether the dependence may have come about only by the loss of digits that mattered."""
+        if len(self._columns) == len(column):
+            return False
+        extra = column - fit @ self._columns
+        if precision > EPSILON:
+            exact = np.abs(extra) <= rounding_rate(len(fit)) * self._size(fit, column)
+            if exact.all():
+                return False
+            if norms(extra) > _ROUNDING_OF_LEVELS * norms(column - column.mean()):
+                return True
+        condition = norms(_Span(self._columns[fit != 0], self._rate)._inverse).sum()
+        return bool(extra.any() and condition > _CONDITION_OF_POWERS / precision**0.5)
 
     def _fit(self, column: Array) -> Array:
         fit = np.zeros(len(self._columns))
@@ -169,7 +220,7 @@ class _Span:
 
     def _reproduces(self, fit: Array, column: Array) -> bool:
         error = np.abs(column - fit @ self._columns)
-        return bool((error <= self._rate * self._size(fit, column) + 1e-320).all())
+        return bool((error <= self._rate * self._size(fit, column) + _DENORMAL).all())
 
 
 def _projector(rows: Array) -> Array:

@@ -1,0 +1,1 @@
+"""Coordinates for Θ: whitening, rank, and the magnitude on which rounding is allowed for."""
