@@ -1,5 +1,6 @@
 """What must be said plainly of an estimate, wherever it is shown, as it limits its meaning."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 
 from setmember.estimation.noise_estimate import NoiseEstimate
@@ -17,6 +18,16 @@ def rows_in_python(rows: Sequence[int]) -> tuple[str, str]:
 
 def refuted(refutation: str) -> str:
     return f"{refutation} Nothing said of this model is guaranteed."
+
+
+def room(factor: float, checked: bool) -> str:
+    if factor == math.inf:
+        text = "W has room to spare: some Θ fits with no noise at all."
+    else:
+        # Enough digits to show two of the excess over one.
+        digits = 3 - min(math.floor(math.log10(max(abs(factor - 1), 1e-7))), 0)
+        text = f"W is {factor:.{digits}g} times the smallest that fits."
+    return text + " The model and W were not checked." * (not checked)
 
 
 def undetermined(rank: int, regressors: int) -> str:

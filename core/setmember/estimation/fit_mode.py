@@ -18,6 +18,7 @@ from setmember.estimation.backend_point import backend_point
 from setmember.estimation.core_points import CORE_POINTS
 from setmember.estimation.enclosure import check_enclosure
 from setmember.estimation.mode_estimate import ModeEstimate
+from setmember.estimation.model_check import ModelCheck
 from setmember.estimation.noise_bound import estimate_bound
 from setmember.estimation.noise_estimate import NoiseEstimate
 from setmember.model.box import Box
@@ -69,9 +70,9 @@ def fit_mode(
     solver = Solver(backend, settings.tolerance, dict(settings.options or ()))
     noise_estimate = None
     if isinstance(noise, Auto):
-        bound = estimate_bound(data, noise, label)
+        bound = estimate_bound(data, noise, layout, label)
         region = prepare(data, Box(bound.bound), settings.tolerance)
-        noise_estimate = NoiseEstimate(bound, noise, region, layout)
+        noise_estimate = NoiseEstimate(bound, region, layout)
     else:
         region = prepare(data, noise, settings.tolerance)
     if settings.point in CORE_POINTS:
@@ -85,11 +86,13 @@ def fit_mode(
     if limited or backend.objective == "enclosure":
         check_enclosure(found, region, label, backend.name)
     theta, lower, upper, info = found
+    auto = noise if isinstance(noise, Auto) else None
     return ModeEstimate(
         label,
         read_only(theta),
         layout,
         region,
+        ModelCheck(region, layout, theta, auto, settings.check),
         lower,
         upper,
         info or {},

@@ -14,6 +14,7 @@ from setmember.estimation import cautions, display
 from setmember.estimation.cautions import RowNamer, rows_in_python
 from setmember.estimation.dataframes import interval_frame, matrix_frame
 from setmember.estimation.display import Block, Matrix, Paragraph, Shown
+from setmember.estimation.model_check import ModelCheck
 from setmember.estimation.noise_estimate import NoiseEstimate
 from setmember.estimation.statespace import statespace
 from setmember.model.errors import Label
@@ -42,6 +43,8 @@ class ModeEstimate(Shown):
     layout: Layout
     region: Region
     """The engine's form of this mode; not part of the public interface."""
+    check: ModelCheck
+    """Behind `refutation` and `room`; not part of the public interface."""
     lower: Array | None = None
     upper: Array | None = None
     """An enclosure backend's limits on Θ, checked against the exact ones."""
@@ -57,9 +60,8 @@ class ModeEstimate(Shown):
     @cached_property
     def set(self) -> FeasibleSet:
         """Every Θ that explains this mode's samples."""
-        doubt = self.noise_estimate.refutation if self.noise_estimate else None
         members = exact_set(self.region, self.label, self.theta)
-        return FeasibleSet(members, self.layout, self.noise, doubt)
+        return FeasibleSet(members, self.layout, self.noise, self.check.refutation)
 
     @property
     def A(self) -> Array | None:
@@ -115,9 +117,15 @@ class ModeEstimate(Shown):
         return "estimated" if self.noise_estimate else "given"
 
     @property
+    def room(self) -> float:
+        """W is this many times the smallest that fits, in the output where it is tightest."""
+        smallest = float(self.check.edge.smallest.max())
+        return 1 / smallest if smallest > self.tolerance else np.inf
+
+    @property
     def refutation(self) -> str | None:
-        """With an estimated bound: why the data contradict the model, if they do."""
-        return self.noise_estimate.refutation() if self.noise_estimate else None
+        """Why the data contradict the model or its noise set, if they do."""
+        return self.check.refutation()
 
     @property
     def refuted(self) -> bool:
@@ -213,6 +221,7 @@ class ModeEstimate(Shown):
         if self.noise_estimate is not None:
             source = "estimated from the data, so every guarantee is conditional"
         yield Paragraph("fact", f"Noise, {source}: {' '.join(repr(self.noise).split())}")
+        yield Paragraph("fact", cautions.room(self.room, self.check.enabled))
         yield from (Paragraph("caution", text) for text in self.cautions())
 
     def _blocks(self) -> Iterator[Block]:

@@ -1,161 +1,161 @@
-"""Tests a model against the data, because an estimated bound stretches to hide a wrong one."""
+"""Decides whether the data refute a fit. Nothing is computed until somebody asks."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from setmember.arrays import Array, nonzero_or_one, norms, spectral_radii
-from setmember.engine.region import ALL, Region
-from setmember.estimation.noise_bound import estimate_bound, informative, samples_needed
+from setmember.arrays import Array
+from setmember.engine.least_squares import least_squares
+from setmember.engine.region import Region
+from setmember.engine.smallest_scale import smallest_scale
+from setmember.estimation import tightness
+from setmember.estimation.edge import (
+    Edge,
+    covering_scale,
+    default_solver,
+    edge_gap,
+    find_edge,
+    gauges,
+    unknowns_per_part,
+)
+from setmember.estimation.model_tests import failed_model_tests, whitened_regressors
+from setmember.estimation.noise_bound import informative, samples_needed
+from setmember.estimation.residual_tests import Finding
+from setmember.estimation.visible_rounding import visible_steps
+from setmember.model.errors import SetMemberError
 from setmember.model.layout import Layout
 from setmember.model.noise import Auto
-from setmember.model.text import listed
+from setmember.model.text import listed, rounded_up
 
-FALSE_ALARM_RATE = 0.01
-"""Shared among all the correlation tests of a mode."""
-_SAMPLES_PER_TERM = 5
-# Near a unit root, scores are larger than χ² by about this much (the Dickey–Fuller effect).
-_WANDERING_INFLATION = 2.0
-_EXPLOSIVE_GROWTH = 1e4
-
-
-class _Suspect(NamedTuple):
-    finding: str
-    causes: str
-    terms: Array
-    """n×k: what the residuals would follow if the suspicion were right."""
-    slow: bool = False
-    """Whether the terms change slowly, so that a state that wanders can follow them by chance."""
+_MARGIN = Auto().margin
+_SPARE = 1.001
+"""Keeps a recommended W clear of the limits that it was computed from."""
+_TYPICAL_LEVERAGE = 0.25
+"""The quantile of the samples' leverage that counts as typical; a low one errs towards trust."""
 
 
-def refutation(region: Region, layout: Layout, auto: Auto, smallest: Array) -> str | None:
-    """Why the data contradict the model, or None. `region` has the estimated bound."""
-    samples = np.flatnonzero(informative(region))
-    findings = [
-        *_correlations(region, layout, samples),
-        *_failed_prior(region, layout, auto, smallest),
-        *_failed_halves(region, layout, auto, smallest, samples),
-    ]
-    return " ".join(["The data refute the model.", *findings]) if findings else None
+@dataclass(eq=False, repr=False)
+class ModelCheck:
+    """The checks of one mode's model and noise set."""
 
+    region: Region
+    layout: Layout
+    theta: Array
+    auto: Auto | None = None
+    """How W was estimated; None if it was given."""
+    enabled: bool = True
+    """False if the user vouches for the model and for W."""
+    contradiction: str | None = None
+    """What other data have since proved against the fit."""
 
-def _failed_prior(region: Region, layout: Layout, auto: Auto, smallest: Array) -> Iterator[str]:
-    if region.prior is not None and region.count >= samples_needed(layout.regressors):
-        free = estimate_bound(region.data._replace(prior=None), Auto(2 * auto.margin), 0)
-        if (short := free.bound < smallest).any():
-            yield (
-                f"For {_names(layout, short)}, a much smaller bound fits without the prior: "
-                "likely a prior that is wrong."
+    def refutation(self) -> str | None:
+        """Why the data refute the fit, with the likely causes; None if they do not."""
+        reasons = [*self._reasons, *filter(None, [self.contradiction])]
+        return " ".join(["The data refute the model.", *reasons]) if reasons else None
+
+    @cached_property
+    def edge(self) -> Edge:
+        with np.errstate(all="ignore"):
+            return find_edge(smallest_scale(self.region), self.layout)
+
+    @property
+    def recommended(self) -> Array:
+        """For each part, a factor on W that fits with a margin, and is not refuted as too tight."""
+        edge = self.edge
+        least = np.maximum(edge.with_margin(_MARGIN), edge.smallest + self._rounding_to_cover())
+        return _SPARE * least
+
+    @cached_property
+    def _reasons(self) -> list[str]:
+        if not self.enabled:
+            return []
+        with np.errstate(all="ignore"):
+            if self.auto is not None:
+                return self._sentences(self._model_findings(self.auto.margin))
+            reasons = self._sentences(self._given_findings())
+            if reasons:
+                factor = rounded_up(self.recommended.max())
+                reasons.append(f"Mend the model, or take at least {factor} times this W.")
+            return reasons
+
+    def _model_findings(self, margin: float) -> Iterator[Finding]:
+        return failed_model_tests(self.region, self.layout, margin, lambda: self.edge.smallest)
+
+    def _given_findings(self) -> Iterator[Finding]:
+        """The minimax fit is costly, so the residuals at hand settle what they can."""
+        found = gauges(self.region, self.theta)
+        largest, unknowns = found.max(axis=1), unknowns_per_part(self.region, len(found))
+        gap = edge_gap(largest, found, unknowns)
+        generous = np.maximum(largest + _MARGIN * gap, covering_scale(found, unknowns, _MARGIN)) < 1
+        wanted = tightness.FAR_LESS * gap / tightness.GAPS
+        if self._steps.any():
+            noise = self.region.noise
+            added = tightness.rounding_gauge(
+                self._steps, self.theta, self.layout, noise, len(found)
             )
+            wanted = np.maximum(wanted, added)
+        if not ((largest < 1 - wanted).all() or self._fits_within(1 - wanted)):
+            yield from self._too_little_room()
+        if not generous.all():
+            for failed, text in self._model_findings(_MARGIN):
+                # Nothing is assumed of the noise inside a W with room to spare.
+                yield Finding(failed & (self.edge.with_margin(_MARGIN) > 1), text)
 
+    def _fits_within(self, scales: Array) -> bool:
+        """True if some Θ is found that fits each part with W so scaled."""
+        region = self.region
+        if not (scales > 0).all():
+            return False
+        try:
+            solver = default_solver(region)
+            theta = least_squares(region, solver, region.needs_widening, scales.tolist())
+        except SetMemberError:
+            return False
+        return bool((gauges(region, theta).max(axis=1) <= scales + region.tolerance).all())
 
-def _failed_halves(
-    region: Region, layout: Layout, auto: Auto, smallest: Array, samples: Array
-) -> Iterator[str]:
-    if len(samples) < 2 * samples_needed(layout.regressors):
-        return
-    # Each half and each output can raise a false alarm, so the halves get twice the margin.
-    halves, auto = np.array_split(samples, 2), Auto(2 * auto.margin)
-    for own, other, half in zip(("first", "second"), ("second", "first"), halves, strict=True):
-        short = estimate_bound(region.data.take(half), auto, 0).bound < smallest
-        if short.any():
-            yield (
-                f"For {_names(layout, short)}, the set fitted to the {own} half of the samples "
-                f"does not survive the {other}: likely an outlier, or a change in the system "
-                "or its noise."
-            )
-            return
-
-
-def _correlations(region: Region, layout: Layout, samples: Array) -> Iterator[str]:
-    """Score tests that allow the noise's variance to change."""
-    from scipy.special import chdtrc
-
-    if len(samples) < samples_needed(layout.regressors) or _explodes(region, layout):
-        return
-    Q = _orthonormal((region.X[:, samples]).T @ max((f.basis for f in region.frames), key=np.size))
-    residuals = region.residuals(region.origin, ALL, samples).T
-    residuals -= Q @ (Q.T @ residuals)
-    suspects = list(_suspects(region, layout, samples, Q, residuals))
-    level = FALSE_ALARM_RATE / (len(suspects) * layout.outputs)
-    # So near one, the data cannot tell the system from an integrator.
-    wanders = _radius(region, layout) > 1 - 20 / region.count
-    for suspect in suspects:
-        terms = suspect.terms[:, : len(samples) // _SAMPLES_PER_TERM]
-        terms = terms / nonzero_or_one(norms(terms, axis=0))
-        terms = _orthonormal(terms - Q @ (Q.T @ terms))
-        if not terms.size:
-            continue
-        statistics = []
-        for residual in residuals.T:
-            scores = terms * residual[:, None]
-            total = scores.sum(axis=0)
-            statistics.append(total @ np.linalg.lstsq(scores.T @ scores, total, rcond=1e-12)[0])
-        inflation = _WANDERING_INFLATION if suspect.slow and wanders else 1.0
-        failed = chdtrc(terms.shape[1], np.array(statistics) / inflation) < level
-        if failed.any():
-            yield f"The residuals of {_names(layout, failed)} {suspect.finding}: {suspect.causes}."
-
-
-def _suspects(
-    region: Region, layout: Layout, samples: Array, Q: Array, residuals: Array
-) -> Iterator[_Suspect]:
-    rows = np.array(region.data.user_rows(samples))
-
-    def shifted(values: Array, steps: int) -> Array:
-        source = np.minimum(np.searchsorted(rows, rows - steps), len(rows) - 1)
-        present = rows[source] == rows - steps
-        moved: Array = np.where(present[:, None], values[source] - values.mean(axis=0), 0.0)
-        return moved
-
-    yield _Suspect(
-        "follow the residuals before them",
-        "likely noise on the measured state, or too few lags",
-        shifted(residuals, 1),
-    )
-    if layout.inputs:
-        inputs = region.X[layout.order : layout.regressors - layout.offset, samples].T
-        earlier = [shifted(inputs[:, -layout.inputs :], steps) for steps in (1, 2, 3)]
-        later = [shifted(inputs[:, np.flatnonzero(np.greater(layout.delays, 0))], -1)]
-        yield _Suspect(
-            "follow inputs that the model leaves out",
-            "likely a wrong delay, or too few input lags",
-            np.hstack([*later, *earlier]),
+    def _too_little_room(self) -> Iterator[Finding]:
+        room = 1 - self.edge.smallest
+        empty = room < -self.region.noise.width * self.region.tolerance
+        yield Finding(empty, "No Θ explains {} within W.")
+        only = "For {}, W exceeds the smallest that fits by"
+        effect = "which shrinks the set round a Θ that need not be the true one."
+        yield Finding(
+            tightness.within_the_gaps(self.edge, self._pinned_directions) & ~empty,
+            f"{only} far less than the gaps between the largest residuals, {effect}",
         )
-    yield _Suspect(
-        "depend on the regressors differently early and late",
-        "likely a parameter that drifts or jumps",
-        Q * np.linspace(-1, 1, len(Q))[:, None],
-        slow=True,
-    )
-    yield _Suspect(
-        "have a curved part" if layout.offset else "have a constant or a curved part",
-        "likely a nonlinear system" + ("" if layout.offset else ", or a missing offset"),
-        np.column_stack([np.ones(len(Q)), Q * Q]),
-        slow=True,
-    )
+        yield Finding(
+            (np.maximum(room, 0) < self._rounding_to_cover() - self.region.tolerance) & ~empty,
+            f"{only} less than the rounding of the readings could add.",
+        )
 
+    @cached_property
+    def _steps(self) -> Array:
+        """A few readings, as in an example worked by hand, are round without being rounded."""
+        data = self.region.data
+        if self.region.count < samples_needed(self.layout.regressors):
+            return np.zeros(len(data.Y))
+        return visible_steps(data.Y, data.precision)
 
-def _radius(region: Region, layout: Layout) -> float:
-    if not layout.order:
-        return 0.0
-    return float(spectral_radii(layout.state_matrix(region.origin)))
+    def _rounding_to_cover(self) -> Array:
+        data, noise = self.region.data, self.region.noise
+        return tightness.rounding_to_cover(self.edge, self._steps, data, self.layout, noise)
 
+    def _pinned_directions(self) -> float:
+        """A prior, or the few last samples of an explosion, may pin Θ and leave the rest none."""
+        if self.region.data.prior is not None:
+            return 0.0
+        samples = np.flatnonzero(informative(self.region))
+        leverage = np.square(whitened_regressors(self.region, samples)).sum(axis=0)
+        return (
+            len(samples) * float(np.quantile(leverage, _TYPICAL_LEVERAGE)) if len(samples) else 0.0
+        )
 
-def _explodes(region: Region, layout: Layout) -> bool:
-    """Least squares can be biased for ever on exploding data, and these tests with it."""
-    sizes = np.abs(region.Y)
-    early = sizes[:, : max(region.count // 20, 1)].max(axis=1) + region.half
-    grows = (sizes.max(axis=1) > _EXPLOSIVE_GROWTH * early).any()
-    return bool(grows) and _radius(region, layout) > 1
-
-
-def _orthonormal(columns: Array) -> Array:
-    """A basis of the span of columns whose size was near one."""
-    vectors, values, _ = np.linalg.svd(columns, full_matrices=False)
-    return vectors[:, values > 1e-7]
-
-
-def _names(layout: Layout, flags: Array) -> str:
-    return listed([layout.row_labels[j] for j in np.flatnonzero(flags)], 6)
+    def _sentences(self, findings: Iterable[Finding]) -> list[str]:
+        labels = np.array(self.layout.row_labels)
+        return [
+            text.format(listed(labels[np.broadcast_to(flags, len(labels))].tolist(), 6))
+            for flags, text in findings
+            if flags.any()
+        ]

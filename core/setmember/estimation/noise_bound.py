@@ -8,13 +8,13 @@ from setmember.arrays import EPSILON, Array
 from setmember.engine.prepare import TOLERANCE, prepare
 from setmember.engine.region import ALL, Region
 from setmember.engine.smallest_scale import SmallestScale, smallest_scale
+from setmember.estimation.edge import TAIL, find_edge
 from setmember.model.box import Box
 from setmember.model.errors import InputError, Label
+from setmember.model.layout import Layout
 from setmember.model.mode_data import ModeData
 from setmember.model.noise import Auto
 
-TAIL = 16
-"""The margin is measured on this many residuals beyond those that a fit can place at will."""
 _MOST_RESCALINGS = 25
 
 
@@ -28,30 +28,18 @@ def samples_needed(regressors: int) -> int:
     return regressors + TAIL
 
 
-def estimate_bound(data: ModeData, auto: Auto, label: Label) -> Bound:
-    """s + margin · (s − r), with s the smallest bound and r the (p + 16)-th largest residual.
-
-    The gap from s to the true bound is of the order of the gaps between the largest residuals,
-    whatever the shape of the noise near its edge.
-    """
+def estimate_bound(data: ModeData, auto: Auto, layout: Layout, label: Label) -> Bound:
+    """A symmetric bound for each output. Raises InputError if there are too few samples."""
     minimax = smallest_bounds(data)
-    region = minimax.region
-    smallest = np.array([trial.scale for trial in minimax.trials.values()])
-    loads = region.loads(minimax.theta, region.effective(region.allowance_rate))
-    margins = np.empty(len(smallest))
-    for j, frame in enumerate(region.frames):
-        needed = samples_needed(frame.basis.shape[1])
-        if region.count < needed:
-            raise InputError(
-                f"Mode {label!r} has too few samples to estimate a noise bound, {region.count} "
-                f"where {needed} are needed; state the bound instead."
-            )
-        tail = max(float(np.partition(loads[j], -needed)[-needed]), 0.0)
-        # Quantised residuals can tie, so the gap counts as at least half of a uniform noise's.
-        margins[j] = max(smallest[j] - tail, smallest[j] * TAIL / (2 * region.count))
-    unit = region.noise.half_width * (1.0 if region.stretch is None else region.stretch)
-    bound = np.maximum((smallest + auto.margin * margins) * unit, _floor(data))
-    return Bound(smallest * unit, bound, minimax)
+    edge, count = find_edge(minimax, layout), data.X.shape[1]
+    if count < (needed := samples_needed(int(edge.unknowns.max()))):
+        raise InputError(
+            f"Mode {label!r} has too few samples to estimate a noise bound, {count} "
+            f"where {needed} are needed; state the bound instead."
+        )
+    unit = minimax.region.noise.half_width
+    bound = np.maximum(edge.with_margin(auto.margin) * unit, _floor(data))
+    return Bound(edge.smallest * unit, bound, minimax)
 
 
 def smallest_bounds(data: ModeData) -> SmallestScale:

@@ -10,11 +10,9 @@ from setmember.arrays import Array
 from setmember.engine.region import Region
 from setmember.engine.rows import largest
 from setmember.engine.smallest_scale import SmallestScale
-from setmember.estimation.model_check import refutation
 from setmember.estimation.noise_bound import Bound, samples_needed, smallest_bounds
 from setmember.model.layout import Layout
 from setmember.model.mode_data import ModeData
-from setmember.model.noise import Auto
 
 _MOST_DROPPED = 3
 _SUSPECTS = 3
@@ -33,7 +31,6 @@ class Outliers(NamedTuple):
 @dataclass(eq=False, repr=False)
 class NoiseEstimate:
     _found: Bound
-    _auto: Auto
     _region: Region
     _layout: Layout
 
@@ -59,13 +56,6 @@ class NoiseEstimate:
         with np.errstate(all="ignore"):
             found = (self._outliers(j) for j in self._found.minimax.trials)
             return [each for each in found if each is not None]
-
-    @np.errstate(all="ignore")
-    def refutation(self) -> str | None:
-        """Which of the model's checks fail, and the likely causes; None if all pass."""
-        if "_refutation" not in vars(self):
-            self._refutation = refutation(self._region, self._layout, self._auto, self.smallest)
-        return self._refutation
 
     def _outliers(self, output: int) -> Outliers | None:
         whole = self._region.data.of_outputs(slice(output, output + 1))

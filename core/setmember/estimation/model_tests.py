@@ -1,0 +1,111 @@
+"""The tests of a model against its data. A bound that only just fits can hide a wrong model."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from setmember.arrays import Array
+from setmember.engine.prepare import prepare
+from setmember.engine.region import ALL, Region
+from setmember.engine.smallest_scale import smallest_scale
+from setmember.estimation.edge import (
+    edge_gap,
+    explodes,
+    find_edge,
+    gauges,
+    spectral_radius,
+    unknowns_per_part,
+)
+from setmember.estimation.noise_bound import informative, samples_needed
+from setmember.estimation.residual_tests import Finding, Residuals, failed_tests, orthonormal
+from setmember.model.layout import Layout
+from setmember.model.mode_data import ModeData
+from setmember.model.noise import NoiseSet
+
+_WANDERING = 20
+"""Within this many 1/n of a spectral radius of one, n samples cannot tell it from an integrator."""
+_LOPSIDED = 0.5
+"""In gaps at the edge: a half whose residuals come this near the largest of all is not fitted."""
+_RESOLUTION = 1e-6
+"""Factors on W that differ by less count as equal."""
+
+
+def failed_model_tests(
+    region: Region, layout: Layout, margin: float, smallest: Callable[[], Array]
+) -> Iterator[Finding]:
+    """The tests that the model may have failed, each with flags for the outputs that did.
+
+    Args:
+        region: The samples, with the W in use.
+        layout: What the regressors stand for.
+        margin: That of "auto".
+        smallest: Gives the smallest factor on W that fits each part; it is seldom needed.
+    """
+    samples = np.flatnonzero(informative(region))
+    needed = samples_needed(layout.regressors)
+
+    def needs_less(data: ModeData) -> Array:
+        # Each subset and each output can raise a false alarm, so they get twice the margin.
+        minimax = smallest_scale(prepare(data, region.noise, region.tolerance))
+        less = find_edge(minimax, layout).with_margin(2 * margin) < smallest() - _RESOLUTION
+        return np.broadcast_to(less, layout.outputs)
+
+    if len(samples) >= needed and not explodes(region, layout):
+        yield from failed_tests(
+            _residuals(region, layout, samples),
+            layout,
+            lambda: spectral_radius(region, layout) > 1 - _WANDERING / region.count,
+        )
+    if region.data.prior is not None and region.count >= needed:
+        yield Finding(
+            needs_less(region.data._replace(prior=None)),
+            "For {}, a much smaller bound fits without the prior: likely a prior that is wrong.",
+        )
+    if len(samples) >= 2 * needed:
+        for own, other, half in _calmer_halves(region, samples):
+            if (short := needs_less(region.data.take(half))).any():
+                yield Finding(
+                    short,
+                    f"For {{}}, the set fitted to the {own} half of the samples does not survive "
+                    f"the {other}: likely an outlier, or a change in the system or its noise.",
+                )
+                break
+
+
+def whitened_regressors(region: Region, samples: Array) -> Array:
+    """Orthonormal rows that span the regressors of these samples."""
+    basis = max((frame.basis for frame in region.frames), key=np.size)
+    return orthonormal(
+        basis.T @ (region.X if len(samples) == region.count else region.X[:, samples])
+    )
+
+
+def _residuals(region: Region, layout: Layout, samples: Array) -> Residuals:
+    chosen = ALL if len(samples) == region.count else samples
+    values, Q = region.residuals(region.origin, ALL, chosen), whitened_regressors(region, samples)
+    if not _symmetric(region.noise):
+        # Nothing says where the mean of such a noise lies, so a constant is no fault.
+        Q = orthonormal(np.vstack([Q, np.full(len(samples), len(samples) ** -0.5)]))
+    inputs = region.X[layout.order : layout.order + layout.inputs * layout.input_lags, chosen]
+    rows = samples if region.data.rows is None else region.data.rows[chosen]
+    return Residuals(values, Q, inputs, rows)
+
+
+def _symmetric(noise: NoiseSet) -> bool:
+    """Whether W = −W, as far as its axes and its corners show."""
+    if noise.centre.any():
+        return False
+    points = np.vstack([np.diag(noise.half_width), noise.half_width])
+    ahead, behind = noise.gauge(np.array([points, -points]))
+    return bool(np.abs(ahead - behind).max() < _RESOLUTION)
+
+
+def _calmer_halves(region: Region, samples: Array) -> Iterator[tuple[str, str, Array]]:
+    """Each half whose residuals stay well below those of the other, after the names of the two."""
+    found, middle = gauges(region, region.origin), (len(samples) + 1) // 2
+    largest, unknowns = found.max(axis=1), unknowns_per_part(region, len(found))
+    for halves in ("first", "second", samples[:middle]), ("second", "first", samples[middle:]):
+        own = found.take(halves[2], axis=1)
+        own_largest = own.max(axis=1)
+        if (own_largest + _LOPSIDED * edge_gap(own_largest, own, unknowns) < largest).any():
+            yield halves
