@@ -34,7 +34,7 @@ class SetMembershipRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  
         "auto" estimates the bound, which takes 16 more samples than there are unknowns in a row.
         With a given one, `fit` raises InconsistentData if no coefficients explain the data.
     fit_intercept : bool
-    point, backend, options
+    point, backend, options, check
         As in `setmember.estimate`.
 
     Attributes
@@ -54,12 +54,14 @@ class SetMembershipRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  
         point: str = "least-squares",
         backend: Any = "daqp",
         options: Mapping[str, Any] | None = None,
+        check: bool = True,
     ) -> None:
         self.noise = noise
         self.fit_intercept = fit_intercept
         self.point = point
         self.backend = backend
         self.options = options
+        self.check = check
 
     def fit(self, X: Any, y: Any) -> Self:
         if not isinstance(self.fit_intercept, bool | np.bool_):
@@ -90,7 +92,9 @@ class SetMembershipRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  
             # scikit-learn casts a frame's columns to one type, which hides the coarser rounding.
             precision=max(precision(X, features), precision(y, targets), problem.precision),
         )
-        fit = estimate(problem, backend=self.backend, point=self.point, options=self.options)
+        fit = estimate(
+            problem, backend=self.backend, point=self.point, options=self.options, check=self.check
+        )
         self.estimate_ = fit[0]
         self._flat, self._has_intercept = targets.ndim == 1, self.fit_intercept
         self.coef_, self.intercept_ = self._split(self.estimate_.theta)

@@ -9,6 +9,7 @@ from setmember.cli import places, wording
 from setmember.cli.cautions import data_cautions, mode_cautions, refutations
 from setmember.cli.findings import Findings, ModeFindings
 from setmember.cli.wording import paragraph
+from setmember.estimation.cautions import room
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.files import Recordings
 from setmember.model.box import Box
@@ -106,6 +107,7 @@ def _mode(found: ModeFindings, findings: Findings) -> Iterator[str]:
     title = f"Mode {mode.label}" if findings.data.switched else "Fit"
     yield f"{title}: {counted(mode.samples, 'sample')}, spectral radius {mode.spectral_radius:.5g}"
     yield from _noise(mode, findings.data)
+    yield from paragraph(room(mode.room, mode.check.enabled), 2)
     for text in mode_cautions(found, findings.data):
         yield from paragraph(text, 2)
     yield from _matrices(mode)
@@ -113,12 +115,12 @@ def _mode(found: ModeFindings, findings: Findings) -> Iterator[str]:
         yield from ["", f"  The enclosure of backend {findings.fit.backend}, which holds the set:"]
         yield from _intervals(mode, mode.lower, mode.upper)
     if found.bounds is not None:
-        yield from ["", f"  {_INTERVALS[found.guarantee]}", *_intervals(mode, *found.bounds)]
+        yield from ["", f"  {_INTERVALS[mode.guarantee]}", *_intervals(mode, *found.bounds)]
     if found.stability is not None:
         verdict = _VERDICTS[found.stability]
-        if found.guarantee == "estimated-noise" and found.stability != "undecided":
+        if mode.guarantee == "estimated-noise" and found.stability != "undecided":
             verdict += ", conditional on the estimated noise bound"
-        if found.guarantee == "none":
+        if mode.guarantee == "none":
             verdict = "no verdict, as the data refute the model"
         yield from ["", *paragraph(f"Stability: {verdict}.", 2)]
     if findings.fresh is not None:

@@ -16,9 +16,9 @@ _HELD = 0.8
 
 def refutations(findings: Findings) -> Iterator[str]:
     for found in findings.modes:
-        if found.refutation:
+        if found.estimate.refutation:
             mode = f"Mode {found.estimate.label}: " * findings.data.switched
-            yield mode + refuted(found.refutation)
+            yield mode + refuted(found.estimate.refutation)
 
 
 def data_cautions(findings: Findings) -> Iterator[str]:

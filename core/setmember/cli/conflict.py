@@ -3,39 +3,39 @@
 import numpy as np
 
 from setmember.cli.places import steps
-from setmember.engine.prepare import TOLERANCE, prepare
-from setmember.engine.smallest_scale import smallest_scale
 from setmember.files import Recordings
+from setmember.fitting.recommendation import checks_of_given_sets, recommended_scale
 from setmember.model.box import Box
 from setmember.model.errors import InconsistentData
 from setmember.model.problem import Problem
 from setmember.model.text import listed, rounded_up
 
 
+@np.errstate(all="ignore")
 def explain_conflict(conflict: InconsistentData, problem: Problem, data: Recordings) -> str:
     where = steps(data, conflict.samples, name_file=True)
     fault = f"the steps on {where} conflict"
     if len(conflict.samples) == 1:
         fault = f"the step on {where} cannot be explained"
     mode = f" mode {conflict.mode!r}" * data.switched
-    return (
+    text = (
         f"No model fits{mode} within this noise bound: {fault}; {rounded_up(conflict.scale)} times "
-        f"that bound would fit{_smallest_bounds(problem, conflict)}."
+        "that bound would fit"
     )
-
-
-@np.errstate(all="ignore")
-def _smallest_bounds(problem: Problem, conflict: InconsistentData) -> str:
-    """For a symmetric box, the least that each output needs in every mode that shares it."""
     box = problem.noise[conflict.mode]
+    advice = "A bound that only just fits gives false intervals, so leave a margin"
     if not isinstance(box, Box) or box.centre.any():
-        return ""
-    scales = [
-        smallest_scale(prepare(samples, box, TOLERANCE)).scales
-        for label, samples in problem.by_mode().items()
-        if problem.noise[label] == box
-    ]
-    bounds = np.max(scales, axis=0).clip(0) * box.half_width
+        factor = conflict.recommended or recommended_scale(problem)
+        return f"{text}. {advice}: take {rounded_up(factor)} times that bound, or --noise auto."
+    # Each output of a symmetric box gets what it needs in every mode that shares the box.
+    checks = [c for k, c in checks_of_given_sets(problem).items() if problem.noise[k] == box]
+    smallest = np.max([check.edge.smallest for check in checks], axis=0) * box.half_width
+    wanted = np.max([check.recommended for check in checks], axis=0) * box.half_width
     names = problem.layout.row_labels
-    each = [f"{rounded_up(bound)} for {name}" for name, bound in zip(names, bounds, strict=True)]
-    return f" (the smallest {'bounds are' if len(each) > 1 else 'bound is'} {listed(each)})"
+    each = [f"{rounded_up(bound)} for {name}" for name, bound in zip(names, smallest, strict=True)]
+    # An output that shows no noise keeps the bound that it was given.
+    option = ",".join(map(rounded_up, np.where(smallest > 0, wanted, box.half_width)))
+    return (
+        f"{text} (the smallest {'bounds are' if len(each) > 1 else 'bound is'} {listed(each)}). "
+        f"{advice}: --noise {option}"
+    )

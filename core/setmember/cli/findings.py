@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.estimation.mode_estimate import Guarantee, ModeEstimate
+from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.files import Recordings
 from setmember.fitting.result import Estimate
 from setmember.fitting.validation import Validation
@@ -15,16 +15,9 @@ from setmember.model.problem import Problem
 
 class ModeFindings(NamedTuple):
     estimate: ModeEstimate
-    refutation: str | None
-    """By the model's own checks, or by the validation data."""
     bounds: tuple[Array, Array] | None
     stability: str | None
     validation: Validation | None
-
-    @property
-    def guarantee(self) -> Guarantee:
-        """What the intervals and the stability verdict rest on."""
-        return "none" if self.refutation else self.estimate.guarantee
 
 
 class Findings(NamedTuple):
@@ -58,16 +51,7 @@ def examine(
     validations = {} if fresh is None else fit.validate(fresh.problem).modes
     modes = []
     for label, mode in fit.items():
-        validation, refutation = validations.get(label), mode.refutation
-        if validation is not None and not validation.survives:
-            refutation = (
-                f"{refutation or 'The data refute the model.'} No Θ explains both the fitted and "
-                "the validation samples: likely too small a noise bound, an outlier, or a change "
-                "in the system."
-            )
-        verdict = None
-        if stability:
-            verdict = "undecided" if refutation else mode.set.stability()
+        verdict = mode.set.stability() if stability else None
         limits = mode.set.bounds() if bounds else None
-        modes.append(ModeFindings(mode, refutation, limits, verdict, validation))
+        modes.append(ModeFindings(mode, limits, verdict, validations.get(label)))
     return Findings(fit, data, fresh, modes)

@@ -12,6 +12,7 @@ from setmember.engine.prepare import TOLERANCE, prepare
 from setmember.engine.smallest_scale import fitting_scale
 from setmember.estimation.core_points import CORE_POINTS, POINTS
 from setmember.estimation.fit_mode import Settings, fit_mode
+from setmember.fitting.recommendation import recommended_scale
 from setmember.fitting.result import Estimate
 from setmember.model.checks import positive_number
 from setmember.model.errors import InconsistentData, InputError, Unsupported
@@ -29,6 +30,7 @@ def estimate(
     tolerance: float = TOLERANCE,
     options: Mapping[str, Any] | None = None,
     loss: Loss | None = None,
+    check: bool = True,
 ) -> Estimate:
     """For each mode, minimise Σ‖y − Θx‖² subject to y − Θx ∈ W for every sample.
 
@@ -36,6 +38,9 @@ def estimate(
     a cvxpy expression for backend="cvxpy". The answer is verified on the data, to `tolerance`
     times W's width. Raises InconsistentData if no Θ fits, and BackendError if the backend fails or
     its answer does not verify.
+
+    The model and W are checked against the data when the set is first queried or the result shown;
+    see `ModeEstimate.refuted`. With `check=False` you vouch for both.
     """
     require_fittable(problem)
     tolerance = positive_number(tolerance, "tolerance", below=1)
@@ -47,9 +52,10 @@ def estimate(
     if options and (point in CORE_POINTS or not method.takes_options):
         subject = f"The {point} point" if point in CORE_POINTS else f"Backend {method.name!r}"
         raise InputError(f"{subject} takes no options, but got {dict(options)}.")
-    if not isinstance(presolve, bool | np.bool_):
-        raise InputError(f"presolve must be True or False, not {presolve!r}.")
-    settings = Settings(method, point, presolve, tolerance, options, loss)
+    for name, flag in ("presolve", presolve), ("check", check):
+        if not isinstance(flag, bool | np.bool_):
+            raise InputError(f"{name} must be True or False, not {flag!r}.")
+    settings = Settings(method, point, presolve, tolerance, options, loss, check)
     modes, conflicts = {}, []
     for label, data in problem.by_mode().items():
         noise = problem.noise[label]
@@ -59,7 +65,9 @@ def estimate(
             conflicts.append(conflict)
     if conflicts:
         # The worst mode's scale is the one that would fit them all.
-        raise max(conflicts, key=lambda conflict: conflict.scale) from None
+        worst = max(conflicts, key=lambda conflict: conflict.scale)
+        recommended = recommended_scale(problem) if check else None
+        raise InconsistentData(worst.mode, worst.samples, worst.scale, recommended=recommended)
     return Estimate(problem, method.name, point, modes)
 
 

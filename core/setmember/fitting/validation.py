@@ -15,6 +15,11 @@ from setmember.model.mode_data import ModeData
 from setmember.model.problem import Problem
 from setmember.sets.feasible_set import FeasibleSet
 
+_NO_SURVIVOR = (
+    "No Θ explains both the fitted and the validation samples: likely too small a noise bound, an "
+    "outlier, or a change in the system."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Validation:
@@ -22,7 +27,8 @@ class Validation:
     violating_rows: list[int]
     """The rows of the other problem whose y lies outside the prediction band."""
     survives: bool
-    """Whether some Θ explains both the old samples and the new, within the fit's W."""
+    """Whether some Θ explains both the old samples and the new, within the fit's W. If none
+    does, the mode is refuted from then on."""
     rmse: Array
     """Per output, of the fit's Θ."""
     ols_rmse: Array
@@ -77,6 +83,7 @@ def _validate_mode(mode: ModeEstimate, new: ModeData) -> Validation:
         survives = True
     except InconsistentData:
         survives = False
+        mode.check.contradiction = _NO_SURVIVOR
     ols = unconstrained(
         region if old.prior is None else prepare(old._replace(prior=None), noise, mode.tolerance)
     )
