@@ -55,6 +55,7 @@ _QUICK_BOUNDS = 30
     metavar="FILE|FRACTION",
     help="Test the fit on another file, or on this last share of the samples, held out.",
 )
+@click.option("--no-check", is_flag=True, help="Vouch for the model and W: skip their checks.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with the intervals.")
 @click.option("--plot", metavar="FILE", help="Draw the prediction band and the residuals.")
 def fit(
@@ -64,6 +65,7 @@ def fit(
     point: str,
     bounds: bool,
     validate: str | None,
+    no_check: bool,
     as_json: bool,
     plot: str | None,
     drop: tuple[str, ...],
@@ -89,7 +91,7 @@ def fit(
     # The account says itself, and first, that a model is refuted.
     with warnings.catch_warnings(action="ignore", category=RefutedModelWarning):
         try:
-            result = estimate(problem, backend=backend, point=point)
+            result = estimate(problem, backend=backend, point=point, check=not no_check)
             quick = all(mode.region.unknowns(0) <= _QUICK_BOUNDS for mode in result.values())
             findings = examine(
                 result, data, fresh, bounds=bounds or (as_json and quick), stability=bounds

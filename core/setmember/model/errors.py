@@ -24,15 +24,20 @@ class InconsistentData(SetMemberError):
     """No Θ fits: `samples` of `mode` conflict by themselves, and `scale` times W would fit.
 
     For a trajectory, sample t is the step from row t to row t + 1. An online estimator no longer
-    has every sample, so its `scale` is a lower bound.
+    has every sample, so its `scale` is a lower bound. `recommended` is a scale with a margin.
     """
 
     def __init__(
-        self, mode: Label, samples: Sequence[int], scale: float, scale_is_lower_bound: bool = False
+        self,
+        mode: Label,
+        samples: Sequence[int],
+        scale: float,
+        scale_is_lower_bound: bool = False,
+        recommended: float | None = None,
     ) -> None:
         self.mode, self.scale = mode, float(scale)
         self.samples = [int(sample) for sample in samples]
-        self.scale_is_lower_bound = scale_is_lower_bound
+        self.scale_is_lower_bound, self.recommended = scale_is_lower_bound, recommended
         named = ", ".join(map(str, self.samples[:30])) + (", …" if len(self.samples) > 30 else "")
         conflict = (
             f"sample {named} cannot be explained"
@@ -44,10 +49,16 @@ class InconsistentData(SetMemberError):
             if scale_is_lower_bound
             else f"{rounded_up(self.scale)} times W would fit"
         )
+        if recommended is not None:
+            remedy += (
+                ". A W that only just fits gives false intervals, so leave a margin: take "
+                f"{rounded_up(recommended)} times W"
+            )
         super().__init__(f"No Θ fits mode {mode!r}: {conflict}; {remedy}.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.mode, self.samples, self.scale, self.scale_is_lower_bound)
+        arguments = self.mode, self.samples, self.scale, self.scale_is_lower_bound, self.recommended
+        return type(self), arguments
 
 
 class BackendError(SetMemberError):

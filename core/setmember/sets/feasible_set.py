@@ -131,7 +131,10 @@ class FeasibleSet:
 
     @_query
     def stability(self) -> Verdict:
-        """ "stable" or "unstable" when proved for every member's A, else "undecided"."""
+        """ "stable" or "unstable" when proved for every member's A, else "undecided".
+
+        A refuted model gets no verdict, as its members say nothing of the plant.
+        """
         if self._is_row:
             raise InputError("One row of Θ is no state matrix; ask the whole set for stability.")
         if not self.layout.order:
@@ -139,6 +142,8 @@ class FeasibleSet:
                 f"Stability needs a state matrix, and Θ is {self.shape[0]}×{self.shape[1]}; "
                 "build the problem with from_trajectory."
             )
+        if self.doubt and self.doubt():
+            return "undecided"
         return stability(self.members, self.layout, self.noise.half_width)
 
     def row(self, i: int) -> "FeasibleSet":
