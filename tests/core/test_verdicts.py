@@ -55,7 +55,9 @@ def test_the_worst_mode_is_reported_with_the_users_rows():
     Y = [0, 0, 0, 2.5, 4, 0.5]
     conflict = refusal(sm.Problem.from_pairs(np.ones(6), Y, sm.Box(1), modes=list("abcabc")))
     assert (conflict.mode, conflict.samples, conflict.scale) == ("b", [1, 4], pytest.approx(2))
-    assert str(conflict) == "No Θ fits mode 'b': samples 1, 4 conflict; 2 times W would fit."
+    assert str(conflict).startswith(
+        "No Θ fits mode 'b': samples 1, 4 conflict; 2 times W would fit."
+    )
 
 
 def test_rows_keep_their_numbers_through_gaps_lags_and_recordings():

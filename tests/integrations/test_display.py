@@ -42,7 +42,8 @@ def test_a_plain_fit_shows_theta_and_no_caution(states, words):
     fit = fitted(pd.DataFrame(states, columns=["level", "flow"]))
     before, table = words(fit).split(" level flow ")
     assert "300 samples" in before
-    assert before.endswith("Noise, as given: Box(bound=[1., 1.])")
+    room = "W is 1.0032 times the smallest that fits."
+    assert before.endswith(f"Noise, as given: Box(bound=[1., 1.]) {room}")
     assert "Missing" not in before
     cells = np.reshape(table.split(), (2, 3))
     assert list(cells[:, 0]) == ["level", "flow"]

@@ -67,7 +67,7 @@ def edge_gap(largest: Array, gauges: Array, unknowns: Array) -> Array:
     ranks = np.minimum(unknowns + TAIL, count)
     tail = [np.partition(row, -rank)[-rank] for row, rank in zip(gauges, ranks, strict=True)]
     # Quantised residuals can tie, so the gap counts as at least half of a uniform noise's.
-    gap: Array = np.maximum(largest - tail, largest * TAIL / (2 * count))
+    gap: Array = np.maximum(largest - tail, largest * min(TAIL / count, 1.0) / 2)
     return gap * np.maximum((unknowns + 1) / TAIL, 1.0)
 
 
