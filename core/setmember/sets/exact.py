@@ -48,6 +48,7 @@ def exact_set(region: Region, label: Label = 0, member: Array | None = None) -> 
 
 class _ExactSet(ThetaSet):
     def __init__(self, region: Region, label: Label, member: Array | None) -> None:
+        region = region.with_faint_axes()
         self._region, self._support = region, Support(region, label, member)
         self.shape = region.origin.shape
 
@@ -75,8 +76,7 @@ class _ExactSet(ThetaSet):
         return axes
 
     def contains(self, theta: Array) -> bool:
-        region = self._region
-        return region.obeys_prior(theta) and region.violation(theta) <= region.tolerance
+        return self._region.contains(theta)
 
     def bounds(self) -> tuple[Array, Array]:
         lower, upper = super().bounds()
