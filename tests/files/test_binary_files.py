@@ -4,6 +4,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import xlwt
 from scipy.io import savemat
 
 import setmember as sm
@@ -12,7 +13,20 @@ from setmember.files import read_problem
 W = sm.Box(1)
 VALUES = np.random.default_rng(0).normal(size=(12, 3)).round(3)
 FRAME = pd.DataFrame(VALUES, columns=["a", "b", "u"])
+
+
+def write_xls(path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Run")
+    for row, cells in enumerate([list(FRAME), *VALUES.tolist()]):
+        for column, cell in enumerate(cells):
+            sheet.write(row, column, cell)
+    book.save(path)
+
+
 WRITERS = {
+    "table.xls": write_xls,
+    "table.ods": lambda path: FRAME.to_excel(path, index=False),
     "table.xlsx": lambda path: FRAME.to_excel(path, index=False),
     "indexed.xlsx": lambda path: FRAME.to_excel(path, startrow=3, startcol=1),
     "table.parquet": FRAME.to_parquet,

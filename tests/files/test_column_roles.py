@@ -228,7 +228,7 @@ def test_a_later_file_has_its_gaps_found_though_the_first_has_no_time(write):
     assert read_problem(paths, W, time="none").sources[1].gaps == []
 
 
-@pytest.mark.parametrize("row", [0, 5])
+@pytest.mark.parametrize("row", [1, 5])
 def test_a_stray_cell_among_dates_is_named(write, row):
     stamps = list(STAMPS.astype(str))
     stamps[row] = "Offset"

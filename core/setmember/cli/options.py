@@ -18,6 +18,9 @@ _READING = (
     click.option("--drop", multiple=True, metavar="LINES", help="As in 12,40-45 or run2.csv:12."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if in doubt."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook with several tables."),
+    click.option("--header", type=click.IntRange(0), metavar="LINE", help="Of the names; 0: none."),
+    click.option("--encoding", metavar="NAME", help="If not Unicode or Windows-1252."),
+    click.option("--date-format", metavar="FORMAT", help="As in '%d/%m/%y %H:%M', if in doubt."),
 )
 
 

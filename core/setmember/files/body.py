@@ -10,8 +10,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from setmember.arrays import Array
-from setmember.files.header import COMMENT, Outline, Row
-from setmember.files.spelling import PADDING, is_blank, is_number, is_quantity, to_array
+from setmember.files.outline import Outline
+from setmember.files.spelling import (
+    COMMENT,
+    PADDING,
+    Row,
+    is_blank,
+    is_label,
+    is_number,
+    is_quantity,
+    to_array,
+)
 from setmember.files.table import Table
 from setmember.model.errors import InputError
 
@@ -47,7 +56,7 @@ def gather(rows: Iterable[Row], shape: Outline, path: str) -> tuple[list[Any], A
             if len(cells) <= shape.numeric[-1] or not numbers:
                 # There is no telling which cell was lost, so the row counts as missing.
                 cells = ["nan"] * width
-            elif extra and not COMMENT.match(extra[0]):
+            elif extra and not _is_remark(cells, width, shape):
                 raise InputError(
                     f"{path}, line {line}: there are {len(cells)} cells, but the table has "
                     f"{width} columns."
@@ -59,6 +68,15 @@ def gather(rows: Iterable[Row], shape: Outline, path: str) -> tuple[list[Any], A
             flush()
     flush()
     return [pa.chunked_array(chunk, pa.string()) for chunk in chunks], np.array(lines, dtype=int)
+
+
+def _is_remark(cells: list[str], width: int, shape: Outline) -> bool:
+    """Whether the cells beyond the table's width are a comment, a setting beside the table, or the
+    rest of a remark with a separator in it. Otherwise a number may have been split."""
+    last, *extra = (cell.strip(PADDING) for cell in cells[width - 1 :])
+    first = next(filter(None, extra))
+    remark = width - 1 > shape.numeric[-1] and is_label(last)
+    return bool(COMMENT.match(first)) or remark or (not extra[0] and is_label(first))
 
 
 def _struck_out(comment: list[str]) -> bool:
@@ -77,7 +95,7 @@ def tidy_table(path: str, shape: Outline, columns: list[Any], lines: Array, **kn
         keep[comments] = [_struck_out(_cells(columns, row)) for row in comments]
         blanked = np.isin(np.arange(len(lines)), comments)
         columns = [pc.if_else(blanked, "" if _is_text(cells) else None, cells) for cells in columns]
-    notes, filled = [], np.flatnonzero(keep)
+    notes, filled = list(shape.notes), np.flatnonzero(keep)
     # The last rows may stand apart, below the one empty row that the end of the file has.
     tail = filled[-_TAIL_ROWS:]
     apart = tail[1:][np.diff(lines[tail]) > 1]

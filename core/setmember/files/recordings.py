@@ -12,7 +12,9 @@ import numpy as np
 from setmember.arrays import EPSILON, Array
 from setmember.files.clock import read_clock
 from setmember.files.formats import read_table
-from setmember.files.roles import Choice, Roles, assign_roles, describe, same_roles
+from setmember.files.reading import Reading
+from setmember.files.roles import Choice, Roles, asked_names, assign_roles, describe, same_roles
+from setmember.files.stand_ins import stand_in_notes
 from setmember.files.table import Table
 from setmember.model.errors import InputError
 from setmember.model.problem import Problem
@@ -97,6 +99,9 @@ def read_problem(
     drop: str | Iterable[int | str] = (),
     decimal: str | None = None,
     sheet: str | None = None,
+    header: int | None = None,
+    encoding: str | None = None,
+    date_format: str | None = None,
     progress: bool = False,
     like: Recordings | None = None,
 ) -> Recordings:
@@ -108,15 +113,16 @@ def read_problem(
     files = [os.fspath(path) for path in _several(paths)]
     if not files:
         raise InputError("No file was given.")
-    if decimal not in (None, ".", ","):
-        raise InputError(f"decimal must be '.' or ',', not {decimal!r}.")
     markers = tuple(str(marker).strip() for marker in _several(missing))
+    reading = Reading(header, encoding, decimal, date_format, sheet, markers, progress)
+    if not isinstance(states, str | int | None):
+        states = _several(states)
     spans = _spans(drop, files)
     model = {"offset": offset, "lags": lags, "input_lags": input_lags, "delay": delay}
     parts: list[Recordings] = []
     for path in files:
-        table = read_table(path, decimal=decimal, sheet=sheet, progress=progress)
-        table, skipped = _mask(replace(table, decimal=decimal, missing=markers), spans[path])
+        asked = like.records[0].output_names if like else states
+        table, skipped = _mask(read_table(path, reading, asked_names(asked)), spans[path])
         kept = table.take(np.flatnonzero(~skipped)) if skipped.any() else table
         if like is None:
             own = assign_roles(kept, states, inputs, mode, time)
@@ -189,7 +195,7 @@ def _recording(
     modes = table.labels(roles.mode[0]) if roles.mode else None
     clock = Clock(None, np.zeros(len(skipped) - 1, dtype=bool))
     if roles.time:
-        clock = read_clock(table, roles.time[0], skipped, timed)
+        clock = read_clock(table, roles.time, skipped, timed)
     first, named = (table, roles) if like is None else like._pattern
     try:
         record = replace(
@@ -209,7 +215,7 @@ def _recording(
         [Column(table.label(k), role) for k, role in enumerate(describe(table, roles))],
         [Source(table.path, table.lines, table.unit, clock.period, gaps)],
         [record],
-        table.notes,
+        [*table.notes, *stand_in_notes(table, roles.states + roles.inputs)],
         (replace(table, columns=[None] * len(table.columns)), roles),
     )
 

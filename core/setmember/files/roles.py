@@ -1,17 +1,18 @@
 """Decides which columns are states, inputs, the mode and the time."""
 
-import csv
 import re
-import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from setmember.files.clock import is_time
-from setmember.files.spelling import PADDING
+import numpy as np
+
+from setmember.files.names import listed_names, matching
 from setmember.files.table import Table
+from setmember.files.time_columns import find_times
 from setmember.model.errors import InputError
 
-_TIME_SAMPLE = 2_000
+_MOST_SETTINGS = 50
+"""A column that ends within so many rows, in a table over twice as long, holds settings."""
 
 Choice = str | int | Iterable[str | int] | None
 """Columns by name or by position from 1: a list, or text such as "a,b" or "2-6"."""
@@ -23,17 +24,18 @@ class Roles(NamedTuple):
     states: list[int]
     inputs: list[int]
     mode: list[int]
+    """At most one."""
     time: list[int]
-    """At most one each."""
+    """Several add up, as a date and a clock do."""
 
 
 def assign_roles(table: Table, states: Choice, inputs: Choice, mode: Choice, time: Choice) -> Roles:
-    untimed = time == "none" and not _named(table, "none")
+    untimed = time == "none" and not matching(table.names, "none")
     choices = {"states": states, "inputs": inputs, "mode": mode, "time": None if untimed else time}
     chosen = {option: _columns(table, choice, option) for option, choice in choices.items()}
     taken: dict[int, str] = {}
     for option, columns in chosen.items():
-        if option in ("mode", "time") and len(columns) > 1:
+        if option == "mode" and len(columns) > 1:
             raise InputError(f"--{option} takes one column, not {len(columns)}.")
         for column in columns:
             if column in taken:
@@ -41,17 +43,16 @@ def assign_roles(table: Table, states: Choice, inputs: Choice, mode: Choice, tim
                 raise InputError(f"{table.label(column)!r} is named in --{option} {twice}.")
             taken[column] = option
     free = [column for column in range(len(table.columns)) if column not in taken]
-    start = table.head(_TIME_SAMPLE)
-    times = [column for column in free if is_time(start, column)]
+    time_columns, times = find_times(table, free)
     if not chosen["states"]:
-        chosen["states"] = [k for k in free if k not in times and table.kind(k) == "numbers"]
+        numeric = [k for k in free if k not in times and table.kind(k) == "numbers"]
+        chosen["states"] = [k for k in numeric if not _holds_settings(table, k)] or numeric
         if not chosen["states"]:
             raise InputError(
                 f"{table.path} has no column of numbers left to be a state; name one with --states."
             )
-    if times and not chosen["time"] and not untimed:
-        # A named time shows gaps that a mere count of the rows does not.
-        chosen["time"] = [min(times, key=lambda column: _counts_rows(table, column))]
+    if not chosen["time"] and not untimed:
+        chosen["time"] = time_columns
     return Roles(**chosen)
 
 
@@ -69,7 +70,7 @@ def same_roles(first: Table, roles: Roles, table: Table, untimed: bool) -> Roles
             return columns
         return [k for own in columns for k in _one(table, first.label(own), option)]
 
-    timed = [k for k in roles.time if not by_name or _named(table, first.label(k))]
+    timed = [k for k in roles.time if not by_name or matching(table.names, first.label(k))]
     used = find(roles.states, "states"), find(roles.inputs, "inputs"), find(roles.mode, "mode")
     states, inputs, mode, time = ([k + 1 for k in part] for part in (*used, find(timed, "time")))
     return assign_roles(table, states, inputs, mode, time or ("none" if untimed else None))
@@ -82,17 +83,28 @@ def describe(table: Table, roles: Roles) -> list[str]:
     return [given.get(column, "unused") for column in range(len(table.columns))]
 
 
-def _counts_rows(table: Table, column: int) -> bool:
-    return bool(
-        re.fullmatch(r"(?i)|#|k|n|no\.?|nr\.?|id|row|index|step|sample", table.names[column])
+def _holds_settings(table: Table, column: int) -> bool:
+    """Oscilloscopes write theirs beside the first rows of the table."""
+    cells = table.columns[column]
+    rest = cells[min(_MOST_SETTINGS, len(cells) // 2) :]
+    flags = np.isnan if isinstance(cells, np.ndarray) else table.blank
+    return bool(flags(rest[-1:]).all() and flags(rest).all())
+
+
+def asked_names(choice: Choice) -> list[str]:
+    """Whatever in `choice` may be a name."""
+    if isinstance(choice, str):
+        return [choice, *listed_names(choice)]
+    return (
+        [item for item in choice if isinstance(item, str)] if isinstance(choice, Iterable) else []
     )
 
 
 def _columns(table: Table, choice: Choice, option: str) -> list[int]:
     if choice is None:
         return []
-    if isinstance(choice, str) and not _named(table, choice):
-        choice = next(csv.reader([" ".join(choice.split())], skipinitialspace=True)) or [""]
+    if isinstance(choice, str) and not matching(table.names, choice):
+        choice = listed_names(choice)
     items = choice if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
     return [column for item in items for column in _one(table, item, option)]
 
@@ -100,14 +112,16 @@ def _columns(table: Table, choice: Choice, option: str) -> list[int]:
 def _one(table: Table, item: str | int, option: str) -> list[int]:
     """The column with this name or position, or the columns of a range or a stored matrix."""
     text, count = str(item).strip(), len(table.columns)
-    found = _named(table, text) if isinstance(item, str) else []
+    found = matching(table.names, text) if isinstance(item, str) else []
     if len(found) > 1:
         raise InputError(
             f"--{option}: {text!r} names columns {[k + 1 for k in found]} of {table.path}; "
             "give the position of the one that you mean."
         )
-    matrix = re.compile(rf"{re.escape(text)}\[\d+\]", re.IGNORECASE)
-    if found := found or [k for k, name in enumerate(table.names) if matrix.fullmatch(name)]:
+    matrices = [
+        name.rpartition("[")[0] * bool(re.search(r"\[\d+\]$", name)) for name in table.names
+    ]
+    if found := found or matching(matrices, text):
         return found
     if span := re.fullmatch(r"(?:column )?([0-9]+)(?:-([0-9]+))?", text):
         low, high = int(span[1]), int(span[2] or span[1])
@@ -118,18 +132,3 @@ def _one(table: Table, item: str | int, option: str) -> list[int]:
         labels = [repr(table.label(column)) for column in range(min(count, 30))]
         known = f"its columns are {', '.join(labels)}{', …' * (count > 30)} (or 1 to {count})"
     raise InputError(f"--{option}: {table.path} has no column {text!r}; {known}.")
-
-
-def _named(table: Table, text: str) -> list[int]:
-    """The closest matches: as spelt; but for case and spaces; but for a unit in brackets."""
-
-    def loose(name: str) -> str:
-        return "".join(unicodedata.normalize("NFKC", name).strip(PADDING).casefold().split())
-
-    def bare(name: str) -> str:
-        return re.sub(r"\(.*\)$|\[\D*\]$", "", loose(name))
-
-    for wanted, key in ((text.strip(), str), (loose(text), loose), (loose(text), bare)):
-        if found := [k for k, name in enumerate(table.names) if name and key(name) == wanted]:
-            return found
-    return []

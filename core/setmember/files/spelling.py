@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,7 @@ from setmember.arrays import Array
 
 PADDING = " \t\r\n\"'\u00a0\u202f"
 """What may surround the content of a cell."""
+COMMENT = re.compile(r"#(?![A-Z/0]+[!?]?$)|%|//")
 
 # The patterns suit both Python's and Arrow's regular expressions.
 BLANK = r"(?i:|[+-]?nan|na|n/a|n\.a\.|<na>|nat|null|none|\\n|[-–—?.]|--+|#[a-z/0_]+[!?]?|#+)"
@@ -34,6 +35,11 @@ _quantity = re.compile(
 ).fullmatch
 
 
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
 def is_blank(cell: str) -> bool:
     return bool(_blank(cell))
 
@@ -45,6 +51,17 @@ def is_number(cell: str) -> bool:
 def is_quantity(cell: str) -> bool:
     """A number, perhaps with a unit or a currency sign; a date such as 1.2.2024 is none."""
     return is_number(cell) or (bool(_quantity(cell)) and cell.count(".") < 2)
+
+
+def is_label(cell: str) -> bool:
+    """A word such as Gain or CH1; not a number, a time, or a number with a typing error."""
+    worded = re.match(r"\W*[^\W\d]", cell) and not re.search(r"^.[.,]\d|\d:\d", cell)
+    return bool(worded) and not is_blank(cell) and not is_number(cell)
+
+
+def has_decimals(cells: Iterable[str]) -> bool:
+    """A name may be a whole number, but hardly 0.25."""
+    return any(is_number(cell) and not cell.isdigit() for cell in cells)
 
 
 def matches(cells: Any, pattern: str) -> Array:

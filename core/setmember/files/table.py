@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from setmember.arrays import Array
 from setmember.files import spelling
+from setmember.files.reading import Reading
 from setmember.model.errors import InputError, Label
 
 _SAMPLE = 400
@@ -23,14 +24,12 @@ class Table:
     """Each is a numpy array, or an Arrow column of trimmed text."""
     lines: Array
     """The number of each row as the user's editor shows it, from 1."""
+    reading: Reading
     unit: str = "row"
     """What that editor calls them: "line" or "row"."""
     delimiter: str | None = None
     mark: str | None = None
     """The decimal mark that the file's first rows prove, if they do."""
-    decimal: str | None = None
-    """The decimal mark that the user stated."""
-    missing: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
     """Choices made in reading that the user should hear of."""
     _kinds: dict[int, str] = field(default_factory=dict, init=False)
@@ -73,7 +72,7 @@ class Table:
             if cells.dtype.kind == "f" and np.isnan(cells).all():
                 return "empty"
             return {"b": "flags", "M": "dates", "m": "dates"}.get(cells.dtype.kind, "numbers")
-        sample = self._sample(cells) or self._sample(cells.filter(~self._blank(cells)))
+        sample = self._sample(cells) or self._sample(cells.filter(~self.blank(cells)))
         if not sample:
             return "empty"
         if all(cell.lower() in ("true", "false") for cell in sample):
@@ -84,7 +83,7 @@ class Table:
         """Finite floats, with NaN for what is missing. Any other cell is an error."""
         if column not in self._numbers:
             values = self._floats(column)
-            for marker in self.missing:
+            for marker in self.reading.missing:
                 if spelling.is_number(marker):
                     cells = spelling.text_column([marker])
                     (value,) = spelling.floats(cells, spelling.proven_mark([marker]) or ".")
@@ -114,17 +113,27 @@ class Table:
 
     def _mode(self, cell: str) -> str | None:
         # "none" and "-" are missing numbers, but fair names for a mode.
-        absent = cell in self.missing or cell.lower() in ("", "nan", "na", "n/a", "#n/a", "null")
+        absent = cell in self.reading.missing or cell.lower() in (
+            "",
+            "nan",
+            "na",
+            "n/a",
+            "#n/a",
+            "null",
+        )
         return None if absent else unicodedata.normalize("NFC", cell)
 
     def _sample(self, cells: Any) -> list[str]:
         rows = np.arange(0, len(cells), len(cells) // _SAMPLE + 1)
         sample = (cells[row].as_py() for row in rows.tolist())
-        return [cell for cell in sample if not (spelling.is_blank(cell) or cell in self.missing)]
+        return [
+            cell for cell in sample if not (spelling.is_blank(cell) or cell in self.reading.missing)
+        ]
 
-    def _blank(self, cells: Any) -> Array:
+    def blank(self, cells: Any) -> Array:
+        """Flags the cells of text that stand for no value."""
         blank = spelling.matches(cells, spelling.BLANK)
-        for marker in self.missing:
+        for marker in self.reading.missing:
             blank = blank | pc.equal(cells, marker).to_numpy()
         return blank
 
@@ -134,22 +143,24 @@ class Table:
             if cells.dtype.kind in "Mm":
                 raise self.fault(column, 0, "is a time, not a number")
             return cells if cells.dtype.kind == "f" else cells.astype(float)
-        mark = self.decimal or self.mark
+        mark = self.reading.decimal or self.mark
         points = spelling.presumed_mark(mark, self.delimiter) == "."
         if points and (values := spelling.plain_floats(cells)) is not None:
             return values
-        blank = self._blank(cells)
+        blank = self.blank(cells)
         if self.kind(column) == "flags":
             values = np.where(spelling.matches(cells, "(?i:true)"), 1.0, np.nan)
             values[spelling.matches(cells, "(?i:false)")] = 0.0
         else:
-            mark = self.decimal or spelling.proven_mark(self._sample(cells)) or mark
+            mark = self.reading.decimal or spelling.proven_mark(self._sample(cells)) or mark
             values = spelling.floats(cells, mark or self._likely_mark(column, blank))
         if (wrong := np.isnan(values) & ~blank).any():
             row = int(wrong.argmax())
             if spelling.is_number(self.cell(column, row)):
                 raise self.fault(column, row, f"does not have the decimal mark {mark!r}")
             remedy = "is not a number; correct it, or use --missing or --drop"
+            if self.unit == "line" and row < _SAMPLE:
+                remedy += ", or --header if the table starts below"
             raise self.fault(column, row, remedy)
         return np.where(blank, np.nan, values)
 

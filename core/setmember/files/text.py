@@ -2,11 +2,9 @@
 
 import csv
 import io
-import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,29 +14,36 @@ import pyarrow.csv
 from setmember.arrays import Array
 from setmember.files.body import gather, tidy_table
 from setmember.files.buffers import arrow_copy
-from setmember.files.header import COMMENT, HEAD_ROWS, Outline, Row, outline
+from setmember.files.outline import HEAD_ROWS, Outline, outline
 from setmember.files.progress import progress_bar
-from setmember.files.spelling import PADDING, is_number, presumed_mark
+from setmember.files.reading import Reading
+from setmember.files.spelling import COMMENT, PADDING, Row, is_number, presumed_mark
 from setmember.files.table import Table
 from setmember.model.errors import InputError
 
+_ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
+"""Of a file with no byte-order mark: the first that suits it."""
 _DELIMITERS = "\t;,| "
 _ONE_COLUMN = "\x1f"
 _PIECE_BYTES = 1 << 24
 _DECIMAL_COMMA = re.compile(r"\s*[+-]?[0-9]+(,[0-9]+([eE][+-]?[0-9]+)?)?\s*")
 
 
-def read_text(path: str, decimal: str | None, progress: bool) -> Table:
-    data = Path(path).read_bytes()
-    if not data.isascii():
-        data = data.decode(json.detect_encoding(data), "backslashreplace").encode()
+def read_text(path: str, data: bytes, reading: Reading) -> Table:
+    # Arrow reads UTF-8, which ASCII already is.
+    if reading.encoding or not data.isascii():
+        data = _decode(data, reading.encoding).encode()
     if b"\0" in data[:4096]:
         raise InputError(
-            f"{path} is not text; the other formats are .xlsx, .mat, .npy, .npz and .parquet."
+            f"{path} is not text, or needs --encoding; the other formats are .xlsx, .xls, .ods, "
+            ".mat, .npy, .npz and .parquet."
         )
-    head = list(islice(_lines(data), HEAD_ROWS))
-    delimiter = _delimiter(head, path, decimal)
-    shape = outline(list(_rows(head, delimiter, path)), path, delimiter)
+    decimal, progress, skipped = reading.decimal, reading.progress, (reading.header or 1) - 1
+    head = list(islice(_lines(data), skipped + HEAD_ROWS))
+    # What stands above a stated header need not even have its quotes closed.
+    lines = ["\n"] * len(head[:skipped]) + head[skipped:]
+    delimiter = _delimiter(lines, path, decimal)
+    shape = outline(list(_rows(lines, delimiter, path)), f"{path}, line", reading.header, delimiter)
     if shape is None:
         raise InputError(f"{path} holds no table of numbers." if data else f"{path} is empty.")
     start = sum(len(line.encode()) for line in head[: shape.first_line - 1])
@@ -47,26 +52,36 @@ def read_text(path: str, decimal: str | None, progress: bool) -> Table:
         body = _regular_body(data, start, shape, delimiter, mark, bar) if mark else None
         body = body or _regular_body(data, start, shape, delimiter, None, bar)
     if body is None:
-        with progress_bar(path, progress, data.count(b"\n"), _lines(data)) as lines:
-            body = gather(_rows(lines, delimiter, path), shape, path)
-    return tidy_table(path, shape, *body, unit="line", delimiter=delimiter)
+        with progress_bar(path, progress, data.count(b"\n"), _lines(data[start:])) as rest:
+            body = gather(_rows(rest, delimiter, path, shape.first_line), shape, path)
+    return tidy_table(path, shape, *body, reading=reading, unit="line", delimiter=delimiter)
+
+
+def _decode(data: bytes, encoding: str | None) -> str:
+    from bs4.dammit import UnicodeDammit
+
+    if encoding:
+        return data.decode(encoding).removeprefix("\ufeff")
+    return UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
 
 
 def _lines(data: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
 
 
-def _rows(lines: Iterable[str], delimiter: str, path: str) -> Iterator[Row]:
+def _rows(lines: Iterable[str], delimiter: str, path: str, first: int = 1) -> Iterator[Row]:
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    line = 1
+    line = first
     try:
         for cells in reader:
-            if reader.line_num > line and any(_holds_rows(cell, delimiter) for cell in cells):
+            if first + reader.line_num - 1 > line and any(
+                _holds_rows(cell, delimiter) for cell in cells
+            ):
                 raise csv.Error("a quote opens here and swallows the rows below")
             yield Row(line, cells)
-            line = reader.line_num + 1
+            line = first + reader.line_num
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: {error}.") from None
 
@@ -123,7 +138,7 @@ def _regular_body(
         return None
     types = {
         str(column): pa.float64() if mark and column in shape.numeric else pa.string()
-        for column in range(len(shape.names))
+        for column in range(shape.width)
     }
     options = (
         pyarrow.csv.ReadOptions(column_names=list(types)),
@@ -144,4 +159,5 @@ def _regular_body(
     quoted = data.find(b'"', start) >= 0
     if quoted and len(table) != data.count(b"\n", start) + (not data.endswith(b"\n")):
         return None
-    return table.columns, shape.first_line + np.arange(len(table))
+    omitted = [pa.chunked_array([pa.repeat("", len(table))]) for _ in shape.names[shape.width :]]
+    return table.columns + omitted, shape.first_line + np.arange(len(table))

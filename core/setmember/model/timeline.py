@@ -8,8 +8,12 @@ import numpy as np
 from setmember.arrays import Array
 from setmember.model.errors import InputError
 
+DAY = 86_400
+"""In seconds."""
 # Stamps that repeat on this share of the steps are coarser than the sampling.
 _REPEATING = 0.1
+# A clock may step the wrong way this often, which is then an error.
+_STRAY = 0.15
 
 
 class Clock(NamedTuple):
@@ -46,8 +50,18 @@ def find_clock(times: Array, *, may_repeat: bool = True) -> Clock:
 
 def seconds(stamps: Array) -> Array:
     """Dates or durations, as seconds since the first that is known."""
+    if np.datetime_data(stamps.dtype)[0] in ("Y", "M"):
+        # Months differ in length, so numpy does not divide them by a second.
+        stamps = stamps.astype(f"{stamps.dtype.kind}8[D]")
     elapsed: Array = (stamps - stamps[np.isnat(stamps).argmin()]) / np.timedelta64(1, "s")
     return elapsed
+
+
+def runs_one_way(times: Array) -> bool:
+    """Whether stamps are a record's clock, newest last or first, and not just any dates."""
+    steps = np.diff(times[~np.isnan(times)])
+    forward, back = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return bool(forward + back and min(forward, back) <= _STRAY * (forward + back))
 
 
 def index_breaks(index: Any, name: str) -> Array | None:
@@ -57,7 +71,7 @@ def index_breaks(index: Any, name: str) -> Array | None:
     """
     if len(index) < 2 or getattr(index, "step", 0) > 0 or getattr(index, "freq", None) == "B":
         return None
-    times = _index_times(index.get_level_values(-1))
+    times = _index_times(index.get_level_values(-1), name)
     breaks = np.zeros(len(index) - 1, dtype=bool)
     for codes in index.codes[:-1] if index.nlevels > 1 else ():
         breaks |= np.diff(codes) != 0
@@ -75,7 +89,7 @@ def index_breaks(index: Any, name: str) -> Array | None:
     return breaks if breaks.any() else None
 
 
-def _index_times(index: Any) -> Array | None:
+def _index_times(index: Any, name: str) -> Array | None:
     """None for labels that are no times."""
     import pandas as pd
 
@@ -91,4 +105,21 @@ def _index_times(index: Any) -> Array | None:
         return seconds(pd.to_datetime(pd.Index(index), utc=True).tz_convert(None).to_numpy())
     if kind in ("timedelta64", "timedelta", "time"):
         return seconds(pd.to_timedelta(index.map(str) if kind == "time" else index).values)
-    return None
+    return _spelt_index_times(index, name) if kind == "string" else None
+
+
+def _spelt_index_times(index: Any, name: str) -> Array | None:
+    """As `read_csv(index_col=0)` leaves them."""
+    import pyarrow as pa
+
+    from setmember.model.spelt_times import AmbiguousTimes, readings, steadiest
+
+    text = pa.chunked_array([pa.array(index.fillna("").str.strip().tolist(), pa.string())])
+    try:
+        times = steadiest(found) if (found := readings(text)) else None
+    except AmbiguousTimes as doubt:
+        raise InputError(
+            f"The index of {name} has {index[doubt.row]} in row {doubt.row}, which follows a gap "
+            "or not, as the day comes first or not; convert it with pandas.to_datetime."
+        ) from None
+    return times if times is not None and runs_one_way(times) else None
