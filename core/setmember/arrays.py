@@ -44,3 +44,13 @@ def spectral_radii(matrices: Array) -> Array:
     """Of one matrix or of a stack."""
     radii: Array = np.abs(np.linalg.eigvals(matrices)).max(axis=-1)
     return radii
+
+
+def square_axes(spread: Array) -> tuple[Array, Array]:
+    """Square axes along which a ball's image under `spread` is round, and their inverse."""
+    units = nonzero_or_one(norms(spread))
+    scaled = spread / units[:, None]
+    variances, vectors = np.linalg.eigh(scaled @ scaled.T)
+    # Very thin axes are widened, so that the inverse is accurate.
+    lengths = np.sqrt(variances.clip(1e-12))
+    return units[:, None] * vectors * lengths, (vectors / lengths).T / units

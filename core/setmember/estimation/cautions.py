@@ -9,6 +9,7 @@ from setmember.model.text import counted, rounded_up
 
 RowNamer = Callable[[Sequence[int]], tuple[str, str]]
 """Gives the reader's name for some rows, and the way to leave them out."""
+_MOST_ROWS = 20
 
 
 def rows_in_python(rows: Sequence[int]) -> tuple[str, str]:
@@ -51,6 +52,15 @@ def rounding_matters(allowance: float, down_weighted: int) -> str:
         "The data's own rounding matters beside W: a rounding allowance widened W by up to "
         f"{allowance:.2g} times its width{less * bool(down_weighted)}."
     )
+
+
+def set_aside(rows: Sequence[int], budget: int | str, name_rows: RowNamer) -> str:
+    shown = f"{name_rows(rows[:_MOST_ROWS])[0]}" if rows else ""
+    more = f" and {len(rows) - _MOST_ROWS:,} more" * (len(rows) > _MOST_ROWS)
+    found = f"Set aside as wrong: {shown}{more}." if rows else "No row was set aside as wrong."
+    if isinstance(budget, str):
+        return f"{found} Only gross errors show, and every guarantee is conditional on no other."
+    return f"{found} The set allows for any {counted(budget, 'row')} being wrong."
 
 
 def outliers(estimated: NoiseEstimate, layout: Layout, name_rows: RowNamer) -> Iterator[str]:

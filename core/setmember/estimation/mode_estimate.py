@@ -26,6 +26,7 @@ from setmember.model.realisation import realise
 from setmember.model.text import counted
 from setmember.sets.exact import exact_set
 from setmember.sets.feasible_set import FeasibleSet
+from setmember.sets.theta_set import ThetaSet
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,11 +57,17 @@ class ModeEstimate(Shown):
     """How many pairs the whole problem lacks, and why."""
     effort: Effort = field(default_factory=Effort)
     """The backend's calls, seconds and iterations for this Θ."""
+    members: ThetaSet | None = None
+    """The set, if it is not the exact one of `data`; not part of the public interface."""
+    outliers: list[int] = field(default_factory=list)
+    """The user's rows that were set aside."""
+    outlier_budget: int | str = 0
+    """How many rows of the whole problem may be wrong, or "auto"."""
 
     @cached_property
     def set(self) -> FeasibleSet:
         """Every Θ that explains this mode's samples."""
-        members = exact_set(self.region, self.label, self.theta)
+        members = self.members or exact_set(self.region, self.label, self.theta)
         return FeasibleSet(members, self.layout, self.noise, self.check.refutation)
 
     @property
@@ -200,6 +207,8 @@ class ModeEstimate(Shown):
 
         `name_rows` gives the reader's name for some rows, and the way to leave them out.
         """
+        if self.outlier_budget:
+            yield cautions.set_aside(self.outliers, self.outlier_budget, name_rows)
         if not self.determined:
             yield cautions.undetermined(self.rank, self.layout.regressors)
         if not self.is_member:

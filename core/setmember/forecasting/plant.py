@@ -5,13 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from setmember.arrays import EPSILON, Array, nonzero_or_one, norms
+from setmember.arrays import EPSILON, Array, nonzero_or_one, norms, square_axes
 from setmember.geometry.hull import MOST_DIMENSIONS, hull_corners, hull_directions
 from setmember.model.noise import NoiseSet
 from setmember.sets.theta_set import ThetaSet
-
-# Thinner axes are widened to this share of the widest, so that they can be inverted accurately.
-_THINNEST_AXIS = 1e-6
 
 
 @dataclass(eq=False)
@@ -88,7 +85,7 @@ class Plant:
             return None
         by_row = []
         for row, centre in enumerate(self.centre):
-            axes, coordinates = _round_axes(self.members.row_axes(row)[: self.order])
+            axes, coordinates = square_axes(self.members.row_axes(row)[: self.order])
             directions = hull_directions(self.order) @ coordinates
             directions = np.pad(directions, [(0, 0), (0, len(centre) - self.order)])
             limits = self.members.row_support(row, directions) - directions @ centre
@@ -99,12 +96,3 @@ class Plant:
             return None
         shape = max(map(len, by_row)), self.order
         return np.array([np.resize(corners, shape) for corners in by_row])
-
-
-def _round_axes(spread: Array) -> tuple[Array, Array]:
-    """Square axes along which a ball's image under `spread` is round, and their inverse."""
-    units = nonzero_or_one(norms(spread))
-    scaled = spread / units[:, None]
-    variances, vectors = np.linalg.eigh(scaled @ scaled.T)
-    lengths = np.sqrt(variances.clip(_THINNEST_AXIS**2))
-    return units[:, None] * vectors * lengths, (vectors / lengths).T / units
