@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from setmember.arrays import Array
 from setmember.model.prior import Prior
 
@@ -33,6 +35,19 @@ class ModeData(NamedTuple):
         scale = None if self.scale is None else self.scale.take(samples, 1)
         X, Y = self.X.take(samples, 1), self.Y.take(samples, 1)
         return self._replace(X=X, Y=Y, rows=rows, widening=widening, scale=scale)
+
+    def followed_by(self, later: "ModeData") -> "ModeData":
+        """Both as two recordings, with this prior. It drops any scale or widening."""
+        rows = [
+            np.arange(each.X.shape[1]) if each.rows is None else each.rows for each in (self, later)
+        ]
+        return ModeData(
+            np.hstack([self.X, later.X]),
+            np.hstack([self.Y, later.Y]),
+            self.prior,
+            max(self.precision, later.precision),
+            np.concatenate([rows[0], rows[1] + rows[0][-1] + 2]),
+        )
 
     def of_outputs(self, outputs: slice | list[int]) -> "ModeData":
         return self._replace(

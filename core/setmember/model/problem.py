@@ -1,6 +1,6 @@
 """Samples y = Θ x + w, grouped by mode, with what is known of w and Θ."""
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
@@ -9,12 +9,13 @@ import numpy as np
 
 from setmember.arrays import Array, read_only
 from setmember.model import checks
+from setmember.model.by_mode import knowledge_by_mode, modes_in_use
 from setmember.model.errors import InputError, Label
 from setmember.model.labels import column_names, row_index, shared_index
 from setmember.model.layout import Layout
 from setmember.model.mode_data import ModeData
 from setmember.model.modes import encode_modes, sorted_labels
-from setmember.model.noise import Auto, NoiseSet, noise_or_auto
+from setmember.model.noise import Auto, NoiseSet
 from setmember.model.pairs import (
     NONE_LEFT_OUT,
     LeftOut,
@@ -23,8 +24,9 @@ from setmember.model.pairs import (
     surely_finite,
     usable_steps,
 )
-from setmember.model.prior import Prior, optional_prior
+from setmember.model.prior import Prior
 from setmember.model.record import Record, require_row_per_sample
+from setmember.model.sensor_noise import SensorNoise, same_sensor, sensor_bounds
 from setmember.model.text import for_console
 from setmember.model.timeline import index_breaks
 
@@ -45,6 +47,8 @@ class Problem:
     _codes: Array | None = None
     _rows: Array | None = None
     left_out: LeftOut = NONE_LEFT_OUT
+    sensor_noise: SensorNoise = None
+    """A bound on the error of each state's readings, or `Auto`; None if they are exact."""
 
     @classmethod
     def from_pairs(
@@ -75,7 +79,7 @@ class Problem:
         if codes is not None and codes.min() < 0:
             raise InputError(f"modes has no label in row {codes.argmin()}.")
         precision = max(checks.precision(X, x), checks.precision(Y, y))
-        known = _by_mode(labels, labels, noise, prior, layout)
+        known = knowledge_by_mode(labels, labels, noise, prior, layout)
         problem = cls(layout, *known, precision, (len(x),), read_only(data), huge, codes)
         if across_gaps is None:
             return problem
@@ -94,6 +98,7 @@ class Problem:
         input_lags: int | None = None,
         delay: Any = 0,
         prior: Any = None,
+        sensor_noise: Any = None,
     ) -> "Problem":
         """x[t+1] = Θ (x[t], …, u[t − delay], …, 1) + w, with Θ chosen by `modes[t]`.
 
@@ -108,11 +113,15 @@ class Problem:
             input_lags: How many values of each input it reads; by default `lags`.
             delay: One number, or one for each input. −1 lets an input act on its own row.
             prior: A Prior, or a dict of them by mode.
+            sensor_noise: If `states` are readings of x with an error: a bound on that, one for
+                each state, or "auto". Then `noise=None` says that there is no w.
         """
         record = Record.of(states, inputs, modes)
         structure = {"offset": offset, "lags": lags, "input_lags": input_lags, "delay": delay}
         try:
-            return cls.from_record(record, noise, prior=prior, **structure)
+            return cls.from_record(
+                record, noise, prior=prior, sensor_noise=sensor_noise, **structure
+            )
         except InputError:
             # A transposed table fails in many ways, and none of them names the cause.
             require_row_per_sample(record.states.shape, "states")
@@ -129,6 +138,7 @@ class Problem:
         input_lags: Any = None,
         delay: Any = 0,
         prior: Any = None,
+        sensor_noise: Any = None,
     ) -> "Problem":
         """As `from_trajectory`, for a recording that has been read already."""
         layout = Layout.of_trajectory(record, lags, input_lags, delay, offset)
@@ -150,10 +160,13 @@ class Problem:
         if any(left_out):
             data, steps = data.compress(usable, axis=1), steps[usable]
         if codes is not None:
-            labels, codes = _in_use(labels, codes[usable] if any(left_out) else codes)
-        known = _by_mode(labels, record.labels, noise, prior, layout)
+            labels, codes = modes_in_use(labels, codes[usable] if any(left_out) else codes)
+        sensor = sensor_bounds(sensor_noise, layout)
+        known = knowledge_by_mode(labels, record.labels, noise, prior, layout, sensor)
         data, precision = read_only(data), record.precision
-        return cls(layout, *known, precision, (len(record),), data, huge, codes, steps, left_out)
+        return cls(
+            layout, *known, precision, (len(record),), data, huge, codes, steps, left_out, sensor
+        )
 
     @classmethod
     def concat(cls, problems: Iterable["Problem"]) -> "Problem":
@@ -167,6 +180,8 @@ class Problem:
         for index, part in enumerate(parts):
             layout.require_same(part.layout, f"Recording {index}")
             layout = layout.named_like(part.layout)
+            if not same_sensor(part.sensor_noise, parts[0].sensor_noise):
+                raise InputError(f"Recording {index} has another sensor_noise than the first.")
             for label, own in part.noise.items():
                 agreed = noise.setdefault(label, own), prior.setdefault(label, part.prior[label])
                 if agreed != (own, part.prior[label]):
@@ -190,6 +205,7 @@ class Problem:
             np.concatenate(codes),
             np.concatenate([part.rows + start for part, start in zip(parts, starts, strict=True)]),
             LeftOut(*map(sum, zip(*(part.left_out for part in parts), strict=True))),
+            parts[0].sensor_noise,
         )
 
     @property
@@ -244,7 +260,7 @@ class Problem:
             raise InputError(f"select needs True or False for each of the {len(self)} pairs.")
         if not keep.any():
             raise InputError("No sample would be left.")
-        labels, codes = _in_use(list(self.noise), self._mode_codes()[keep])
+        labels, codes = modes_in_use(list(self.noise), self._mode_codes()[keep])
         return replace(
             self,
             noise={label: self.noise[label] for label in labels},
@@ -314,27 +330,3 @@ def _pairs_across_gaps(X: Any, Y: Any, modes: Any) -> Array | None:
     shared_index(X=X, modes=modes)
     breaks = index_breaks(first.append(later[-shift:]), "X")
     return None if breaks is None else np.convolve(breaks, np.ones(shift), "valid") > 0
-
-
-def _by_mode(
-    labels: list[Any], named: list[Any], noise: Any, prior: Any, layout: Layout
-) -> tuple[dict[Label, NoiseSet | Auto], dict[Label, Prior | None]]:
-    """`named` also has the labels whose samples are all missing."""
-    noises, priors = {}, {}
-    # A prior may cover modes that this recording lacks, but a key of another type is a slip.
-    if prior is not None and isinstance(prior, Mapping) and prior:
-        strays = set(prior) - set(named)
-        if len(strays) == len(prior) or set(map(str, strays)) & set(map(str, named)):
-            raise InputError(f"prior has the keys {list(prior)}, but the modes are {named}.")
-    for label in labels:
-        noises[label] = noise_or_auto(checks.for_mode(noise, label, "noise"), layout)
-        own = prior.get(label) if prior is not None and isinstance(prior, Mapping) else prior
-        priors[label] = optional_prior(own, layout)
-    return noises, priors
-
-
-def _in_use(labels: list[Any], codes: Array) -> tuple[list[Label], Array]:
-    used = np.bincount(codes, minlength=len(labels)) > 0
-    if used.all():
-        return labels, codes
-    return [labels[index] for index in np.flatnonzero(used)], (np.cumsum(used) - 1)[codes]

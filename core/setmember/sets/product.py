@@ -56,6 +56,9 @@ class Product(ThetaSet):
             rounding[rows] = factor.rounding(X)
         return rounding
 
+    def reading_error(self) -> Array:
+        return np.concatenate([factor.reading_error() for factor in self._factors])
+
     def halfspaces(self) -> tuple[Array, Array]:
         from scipy.linalg import block_diag
 

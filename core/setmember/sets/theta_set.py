@@ -69,6 +69,10 @@ class ThetaSet(ABC):
         """For the p×k regressors X, how far rounding may move each output: d×k."""
         return 0.0
 
+    def reading_error(self) -> Array:
+        """For each row, how far sensor noise on y and on x may move y − Θx."""
+        return np.zeros(self.shape[0])
+
     def halfspaces(self) -> tuple[Array, Array]:
         """G and g with G @ theta.ravel() <= g, and no redundant row."""
         raise InputError("This set has no list of half-spaces; use support() or bounds().")
