@@ -8,7 +8,7 @@ WEIGHT = 1
 
 def trial(rng, extreme):
     scenario = draw_scenario(rng, extreme, source="trajectory", modes=1)
-    found = sm.estimate(scenario.problem)[0]
+    found = sm.estimate(scenario.problem, check=False)[0]
     verdict = found.set.stability()
     for theta in (scenario.modes[0].truth, found.theta):
         radius = spectral_radius(theta, scenario.choices["lags"])
