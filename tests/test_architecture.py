@@ -32,6 +32,6 @@ def test_a_layer_imports_only_from_those_before_it():
             assert layers.index(used) <= layers.index(own), f"{file} imports {'.'.join(module)}"
 
 
-def test_the_core_imports_one_solver_in_one_place():
+def test_the_core_imports_each_solver_in_one_place():
     found = {(file.as_posix(), module[0]) for file, module in imports() if module[0] in SOLVERS}
-    assert found == {("geometry/programs.py", "daqp")}
+    assert found == {("geometry/programs.py", "daqp"), ("control/inequality.py", "cvxpy")}

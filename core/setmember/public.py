@@ -5,6 +5,7 @@ from setmember.backends.interface import QP, Backend, Group, QPResult, Solution
 from setmember.backends.registry import registry as _registry
 from setmember.bandits.cautious import CautiousBandit
 from setmember.bandits.greedy import GreedyBandit
+from setmember.control.robust_gain import RobustGain, robust_gain
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.fitting.estimate import estimate, noise_scale
 from setmember.fitting.result import Estimate
@@ -55,6 +56,7 @@ __all__ = [
     "Problem",
     "QPResult",
     "RefutedModelWarning",
+    "RobustGain",
     "SetMemberError",
     "Solution",
     "Stalled",
@@ -66,6 +68,7 @@ __all__ = [
     "hookimpl",
     "noise_scale",
     "register",
+    "robust_gain",
     "simulate",
     "unregister",
 ]

@@ -2,11 +2,11 @@
 
 import sys
 
-import control
 import numpy as np
 import pandas as pd
 import pytest
 
+import control
 import setmember as sm
 
 

@@ -11,7 +11,7 @@ from setmember.model import checks
 from setmember.model.errors import InconsistentData, InputError
 from setmember.model.noise import NoiseSet
 from setmember.online.estimator import OnlineEstimator
-from setmember.sets.stability import Verdict
+from setmember.sets.dynamics.poles import Verdict
 
 _MOST_MODES = 10_000
 """Each mode has an estimator, and each must be tried several times."""

@@ -5,7 +5,7 @@ from typing import Any
 from setmember.arrays import Array
 from setmember.bandits.bandit import Bandit
 from setmember.bandits.beliefs import Beliefs
-from setmember.sets.stability import Verdict
+from setmember.sets.dynamics.poles import Verdict
 
 # Observations per state before the first attempt at a proof. Earlier ones nearly always fail.
 _FIRST_PROOF = 8

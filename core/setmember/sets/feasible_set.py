@@ -16,7 +16,10 @@ from setmember.model.limits import require_room
 from setmember.model.noise import NoiseSet
 from setmember.model.text import for_console
 from setmember.sets.diameter import diameter
-from setmember.sets.stability import Verdict, stability
+from setmember.sets.dynamics.frequency import frequency_response
+from setmember.sets.dynamics.plants import Plants
+from setmember.sets.dynamics.poles import Poles, Verdict
+from setmember.sets.dynamics.steady_state import dc_gain
 from setmember.sets.theta_set import ThetaSet
 
 _Arguments = ParamSpec("_Arguments")
@@ -30,7 +33,7 @@ def _query(
     def query(
         self: "FeasibleSet", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs
     ) -> _Result:
-        if self.doubt and (doubt := self.doubt()):
+        if doubt := self.refutation:
             warnings.warn(
                 f"This answer is no guarantee. {doubt}", RefutedModelWarning, stacklevel=2
             )
@@ -43,8 +46,7 @@ def _query(
 class FeasibleSet:
     """{Θ : y − Θx ∈ W for every sample, and the prior holds}. Nothing is computed until asked.
 
-    `bounds`, `support`, `predict`, `diameter` and `stability` are sound: a solver's error can
-    widen them, and never narrows them.
+    Every interval, disc and verdict is sound: a solver's error can widen it, and never narrows it.
     """
 
     def __init__(
@@ -63,6 +65,11 @@ class FeasibleSet:
     def shape(self) -> tuple[int, int]:
         """Of Θ."""
         return self.members.shape
+
+    @property
+    def refutation(self) -> str | None:
+        """Why the data contradict the model behind this set, if they do."""
+        return self.doubt() if self.doubt else None
 
     @_query
     def contains(self, theta: Any) -> bool:
@@ -133,18 +140,52 @@ class FeasibleSet:
     def stability(self) -> Verdict:
         """ "stable" or "unstable" when proved for every member's A, else "undecided".
 
-        A refuted model gets no verdict, as its members say nothing of the plant.
+        A refuted model is always "undecided".
         """
+        poles = self._poles
+        return "undecided" if self.refutation else poles.stability()
+
+    @_query
+    def spectral_radius(self) -> tuple[float, float]:
+        """Limits on the modulus of each member's slowest pole."""
+        return self._poles.spectral_radius()
+
+    @_query
+    def dc_gain(self) -> tuple[Array, Array]:
+        """Limits on each member's steady-state gain C (I − A)⁻¹ B + D, both d×inputs.
+
+        They are exact for one output, and infinite if a member may have a pole at 1. An unstable
+        member has such a gain too, though it never settles.
+        """
+        return dc_gain(self.plants)
+
+    @_query
+    def frequency_response(self, omega: Any) -> tuple[Array, Array]:
+        """Discs that hold each member's C (zI − A)⁻¹ B + D at z = exp(i·omega).
+
+        `omega` lists frequencies in radians a sample. The complex centres and the radii are each
+        len(omega)×d×inputs. A radius is infinite if a member may have a pole at that frequency.
+        """
+        frequencies = np.atleast_1d(checks.finite_array(omega, "omega"))
+        if frequencies.ndim > 1:
+            raise InputError(f"omega must be a list of frequencies, not shape {frequencies.shape}.")
+        return frequency_response(self.plants, frequencies)
+
+    @functools.cached_property
+    def plants(self) -> Plants:
+        """The members as linear systems; not part of the public interface."""
         if self._is_row:
-            raise InputError("One row of Θ is no state matrix; ask the whole set for stability.")
+            raise InputError("One row of Θ is no state matrix; ask the whole set.")
         if not self.layout.order:
             raise InputError(
-                f"Stability needs a state matrix, and Θ is {self.shape[0]}×{self.shape[1]}; "
+                f"Poles and gains need a state matrix, and Θ is {self.shape[0]}×{self.shape[1]}; "
                 "build the problem with from_trajectory."
             )
-        if self.doubt and self.doubt():
-            return "undecided"
-        return stability(self.members, self.layout, self.noise.half_width)
+        return Plants(self.members, self.layout, self.noise.half_width)
+
+    @functools.cached_property
+    def _poles(self) -> Poles:
+        return Poles(self.plants)
 
     def row(self, i: int) -> "FeasibleSet":
         """The set of row `i` of Θ, as 1×p matrices."""

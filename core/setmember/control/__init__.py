@@ -1,0 +1,1 @@
+"""Controllers that are proved to work for every member of a set."""

@@ -1,0 +1,1 @@
+"""A control engineer's questions, answered for every member: poles, gains and responses."""

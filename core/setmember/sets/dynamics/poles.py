@@ -1,0 +1,128 @@
+"""Where every member's poles lie: the verdict on stability, and the spectral radius."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from setmember.arrays import Array
+from setmember.sets.dynamics.circles import PoleEnclosure
+from setmember.sets.dynamics.enclosures import in_box, round_slowest_poles
+from setmember.sets.dynamics.plants import Plants
+
+Verdict = Literal["stable", "unstable", "undecided"]
+
+# An end of the interval is sought to this share of its distance from the middle, and from 1,
+# since a time constant depends on the latter.
+_ACCURACY = 0.01
+_MOST_BISECTIONS = 16
+# From the least margin that rounding allows, so many fourfold steps pass any finite radius.
+_MOST_WIDENINGS = 60
+# So many of the largest poles are tried as the one that stays outside a circle.
+_MOST_WITNESSES = 6
+
+
+class Poles:
+    """Each question tries the enclosures in turn, and each is built when first needed."""
+
+    def __init__(self, plants: Plants) -> None:
+        self._plants = plants
+
+    def stability(self) -> Verdict:
+        for enclosure in self._enclosures():
+            if _all_inside(enclosure, 1.0):
+                return "stable"
+            if _one_outside(enclosure, 1.0):
+                return "unstable"
+        return "undecided"
+
+    def spectral_radius(self) -> tuple[float, float]:
+        if self._plants.order == 1:
+            lower, upper = (float(end[0]) for end in self._plants.row_ranges(np.ones(1)))
+            return max(lower, -upper, 0.0), max(upper, -lower)
+        best = self._tracked or next(self._enclosures(), None)
+        if best is None:
+            return 0.0, np.inf
+        middle, inward, outward = _first_guess(best)
+        lower = _nearest_proved(lambda r: r <= 0 or self._proves(_one_outside, r), middle, -inward)
+        upper = _nearest_proved(lambda r: self._proves(_all_inside, r), middle, outward)
+        return max(lower, 0.0), upper
+
+    def _proves(self, claim: Callable[[PoleEnclosure, float], bool], radius: float) -> bool:
+        return any(claim(enclosure, radius) for enclosure in self._enclosures())
+
+    def _enclosures(self) -> Iterator[PoleEnclosure]:
+        for name in ("_along_own_axes", "_tracked", "_along_entries"):
+            if (enclosure := getattr(self, name)) is not None:
+                yield enclosure
+
+    @cached_property
+    def _along_own_axes(self) -> PoleEnclosure | None:
+        return in_box(self._plants, self._plants.state_box)
+
+    @cached_property
+    def _tracked(self) -> PoleEnclosure | None:
+        return round_slowest_poles(self._plants, self._plants.state_box)
+
+    @cached_property
+    def _along_entries(self) -> PoleEnclosure | None:
+        """The best box where a prior, and not the data, gives the set its shape."""
+        return in_box(self._plants, self._plants.box(np.eye(self._plants.order)))
+
+
+def _all_inside(enclosure: PoleEnclosure, radius: float) -> bool:
+    return bool(np.abs(enclosure.poles).max() < radius) and enclosure.is_clear(0, radius)
+
+
+def _one_outside(enclosure: PoleEnclosure, radius: float) -> bool:
+    return any(enclosure.is_clear(*circle) for circle in _fences(enclosure.poles, radius))
+
+
+def _fences(poles: Array, radius: float) -> Iterator[tuple[complex, float]]:
+    """Circles that each keep one of these poles further than `radius` from the origin."""
+    outside = poles[(np.abs(poles) > radius) & (poles.imag >= 0)]
+    if not len(outside):
+        return
+    yield 0, radius
+    witnesses = outside[np.argsort(-np.abs(outside))][:_MOST_WITNESSES]
+    for larger, smaller in pairwise(np.abs(witnesses)):
+        yield 0, (larger + smaller) / 2
+    for pole in witnesses:
+        room = abs(pole) - radius
+        halfway = np.sort(np.append(np.abs(poles - pole), 2 * abs(pole)))[1] / 2
+        if halfway > room:  # A larger circle hugs the limit more closely.
+            yield pole * (radius + halfway) / abs(pole), halfway
+        elif halfway:
+            yield pole, halfway
+        yield from [(pole, room), (pole, room / 8)]
+
+
+def _first_guess(enclosure: PoleEnclosure) -> tuple[float, float, float]:
+    """The central model's spectral radius, and about how far it can fall and rise."""
+    sizes = np.abs(enclosure.poles)
+    middle, tracked = float(sizes.max()), sizes[: len(enclosure.shifts)]
+    inward = outward = float(enclosure.reach.min())
+    if len(tracked):
+        outward = (tracked + enclosure.shifts[:, 0]).max() - middle
+        inward = middle - (tracked - enclosure.shifts[:, 1]).max()
+    least = max(enclosure.error, float(np.finfo(float).tiny) ** 0.5)
+    return middle, max(inward, least), max(outward, least)
+
+
+def _nearest_proved(proved: Callable[[float], bool], middle: float, guess: float) -> float:
+    """The radius nearest to `middle`, on the side of `guess`, for which a claim is proved."""
+    failed, margin = guess, _ACCURACY
+    for _ in range(_MOST_WIDENINGS):
+        if proved(middle + (found := guess * (1 + margin))):
+            break
+        failed, margin = found, 4 * margin
+    else:
+        return float(np.copysign(np.inf, guess))
+    for _ in range(_MOST_BISECTIONS):
+        if abs(found - failed) <= _ACCURACY * min(abs(found), abs(middle + found - 1)):
+            break
+        trial = (found + failed) / 2
+        found, failed = (trial, failed) if proved(middle + trial) else (found, trial)
+    return float(middle + found)
