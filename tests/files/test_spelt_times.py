@@ -30,6 +30,10 @@ SPELLINGS = [
     (spelt(HOURS, on="%m/%d/%y", at="%I:%M %p"), 7200),
     (spelt(HOURS, on="%Y-%m-%d 00:00:00", at="%H:%M"), 7200),
     (spelt(HOURS, Date="%Y%m%d", Time="%H:%M"), 7200),
+    (spelt(HOURS, Date="%d.%m.%Y", Time="%H.%M"), 7200),
+    (spelt(HOURS, Date="%d.%m.%Y", Time="%H%M"), 7200),
+    ({"Date": (HOURS - pd.Timestamp("1899-12-30")).days, "Time": HOURS.hour / 24}, 7200),
+    (spelt(SECONDS, min="%M", sec="%S"), 1),
     (spelt(HOURS, Date="%Y-%m-%d", Hour="%H"), 7200),
     (spelt(HOURS, Year="%Y", Month="%m", Day="%d", Hour="%H"), 7200),
     *(
@@ -128,6 +132,26 @@ def test_the_user_names_a_date_and_a_clock(write):
 def test_stamps_coarser_than_the_sampling_show_a_long_gap(write):
     stamps = pd.Timestamp("2023-06-09") + pd.to_timedelta(STEPS // 3, "s")
     assert read_problem(write({"when": stamps}), W).sources[0].gaps == [31]
+
+
+def test_of_a_count_and_a_coarse_stamp_the_one_that_shows_the_gap_serves(write):
+    start = pd.Timestamp("2023-06-09")
+    paused = {"k": range(60), "when": start + pd.to_timedelta(STEPS // 3, "s")}
+    lost = {"when": start + pd.to_timedelta(STEPS // 20, "D"), "k": STEPS}
+    for columns in (paused, lost):
+        assert read_problem(write(columns), W).sources[0].gaps == [31]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        np.where(STEPS % 10, "", HOURS.astype(str)),
+        np.where(STEPS < 20, "500 ms", "200 ms"),
+        np.where(STEPS < 20, "2023-05-01", "2021-01-07"),
+    ],
+)
+def test_an_occasional_stamp_or_a_changed_setting_is_no_time(write, cells):
+    assert len(read_problem(write({"note": cells}), W, states="x").problem) == 59
 
 
 def test_typed_months(tmp_path):

@@ -5,12 +5,13 @@ import re
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.files.clock import part_of_time, read_times
+from setmember.files.clock import read_times
 from setmember.files.spelling import is_number
 from setmember.files.table import Table
+from setmember.files.time_parts import part_of_time
 from setmember.model.errors import InputError
 from setmember.model.spelt_times import typical_cell
-from setmember.model.timeline import runs_one_way
+from setmember.model.timeline import OutOfOrder, find_clock, runs_one_way
 
 _UNIT = r"(\s*[(\[,].*|[\s_/.-]+(in )?([mµun]?s|sec|secs|seconds|min|minutes|h|hours|utc))?"
 _TIME = re.compile(
@@ -34,12 +35,16 @@ def find_times(table: Table, free: list[int]) -> tuple[list[int], list[int]]:
     single = [column for column in free if _is_time(head, column)]
     if joint := _joint_time(head, free):
         return joint, single + joint
-    # A time shows gaps that a mere count of the rows does not, and a fine one shows more.
-    ranks = {
-        k: (_is_unread(head, k), bool(_COUNT.fullmatch(head.names[k])), _repeats(head, k))
-        for k in single
-    }
-    return sorted(single, key=ranks.__getitem__)[:1], single
+    readable = [column for column in single if _times(head, column) is not None] or single
+    if len(readable) < 2:
+        return readable, single
+    for column in readable:
+        times = _times(head, column)
+        fine = times is None or np.mean(np.diff(times) == 0) < 0.5
+        if fine and not _COUNT.fullmatch(head.names[column]):
+            return [column], single
+    # A count of the rows may hide a pause, and a coarse stamp a lost row.
+    return [max(readable, key=lambda column: _gaps(table, column))], single
 
 
 def _joint_time(table: Table, free: list[int]) -> list[int]:
@@ -56,36 +61,38 @@ def _joint_time(table: Table, free: list[int]) -> list[int]:
 
 def _readable_part(table: Table, column: int) -> str | None:
     part = part_of_time(table, column)
-    return None if part == "date" and _is_unread(table, column) else part
+    return None if part == "date" and _times(table, column) is None else part
 
 
-def _is_unread(table: Table, column: int) -> bool:
+def _times(table: Table, column: int) -> Array | None:
+    """None if most cells cannot be read. A stray one does not hide the column."""
     try:
-        read_times(table, [column], strict=False)
+        return read_times(table, [column], strict=False)
     except InputError:
-        return True
-    return False
+        return None
 
 
-def _repeats(table: Table, column: int) -> bool:
-    if _is_unread(table, column):
-        return True
-    return bool(np.mean(np.diff(read_times(table, [column], strict=False)) == 0) > 0.1)
+def _gaps(table: Table, column: int) -> int:
+    times = _times(table, column)
+    try:
+        return -1 if times is None else int(find_clock(times).breaks.sum())
+    except OutOfOrder:
+        return -1
 
 
 def _is_time(table: Table, column: int) -> bool:
     name, kind, cells = table.names[column], table.kind(column), table.columns[column]
     typical = "" if isinstance(cells, np.ndarray) else typical_cell(cells)
-    if _TIME.fullmatch(name) and (kind == "numbers" or typical):
-        # If it cannot be read, that is an error: its gaps must not pass unseen.
-        return kind == "numbers" or len(cells.unique()) > 1
+    if kind == "numbers" and _TIME.fullmatch(name):
+        return True
     if kind in ("empty", "flags") or len(table.lines) < 3:
         return False
-    try:
-        # A stray cell must not hide the column: `read_clock` will name it.
-        times = read_times(table, [column], strict=False)
-    except InputError:
-        return bool(typical and re.fullmatch("(?i)date|datum", name) and len(cells.unique()) > 1)
+    named = bool(_TIME.fullmatch(name) or re.fullmatch("(?i)date|datum", name))
+    if (times := _times(table, column)) is None:
+        # Then reading it is an error, as its gaps must not pass unseen.
+        return bool(named and typical and len(cells.unique()) > 2)
+    if named and runs_one_way(times):
+        return True
     if kind != "numbers" or (typical and not is_number(typical)):
         return runs_one_way(times)
     return _counts_evenly(table, column, times)

@@ -65,7 +65,7 @@ def readings(text: Any, date_format: str | None = None) -> list[Array]:
         # Whether 10:30 counts hours or minutes changes the unit alone, and where it wraps round.
         hours = bool(re.search(r"(?i):\d+:|^[^:]*$|[ap]\.?m", typical))
         clock = _clock(_extract(text, _CLOCK), hours)
-        found += [_unwrapped(clock, turn) for turn in ((DAY,) if hours else (1440, 3600))]
+        found += [unwrapped(clock, turn) for turn in ((DAY,) if hours else (1440, 3600))]
     return found
 
 
@@ -170,7 +170,7 @@ def _clock(parts: dict[str, Any], hours_first: bool) -> Array:
     return clock
 
 
-def _unwrapped(clock: Array, turn: float) -> Array:
+def unwrapped(clock: Array, turn: float) -> Array:
     """A clock that steps back by most of a turn has passed midnight, or the full hour."""
     known = np.flatnonzero(~np.isnan(clock))
     steps = np.diff(clock[known], prepend=np.nan)

@@ -59,9 +59,13 @@ def seconds(stamps: Array) -> Array:
 
 def runs_one_way(times: Array) -> bool:
     """Whether stamps are a record's clock, newest last or first, and not just any dates."""
-    steps = np.diff(times[~np.isnan(times)])
-    forward, back = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return bool(forward + back and min(forward, back) <= _STRAY * (forward + back))
+    steps = np.diff(times)
+    forward, back, level = (np.count_nonzero(flags) for flags in (steps > 0, steps < 0, steps == 0))
+    if 2 * (forward + back + level) < len(steps):
+        # An occasional stamp says nothing of the rows between.
+        return False
+    rising = forward and back <= _STRAY * forward
+    return bool(rising or (back > level and forward <= _STRAY * back))
 
 
 def index_breaks(index: Any, name: str) -> Array | None:
