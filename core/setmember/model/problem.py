@@ -49,6 +49,8 @@ class Problem:
     left_out: LeftOut = NONE_LEFT_OUT
     sensor_noise: SensorNoise = None
     """A bound on the error of each state's readings, or `Auto`; None if they are exact."""
+    period: float | None = None
+    """The time of one step, in the units of the time column or index; None if there is none."""
 
     @classmethod
     def from_pairs(
@@ -163,10 +165,8 @@ class Problem:
             labels, codes = modes_in_use(labels, codes[usable] if any(left_out) else codes)
         sensor = sensor_bounds(sensor_noise, layout)
         known = knowledge_by_mode(labels, record.labels, noise, prior, layout, sensor)
-        data, precision = read_only(data), record.precision
-        return cls(
-            layout, *known, precision, (len(record),), data, huge, codes, steps, left_out, sensor
-        )
+        samples = (len(record),), read_only(data), huge, codes, steps, left_out
+        return cls(layout, *known, record.precision, *samples, sensor, record.period)
 
     @classmethod
     def concat(cls, problems: Iterable["Problem"]) -> "Problem":
@@ -206,6 +206,7 @@ class Problem:
             np.concatenate([part.rows + start for part, start in zip(parts, starts, strict=True)]),
             LeftOut(*map(sum, zip(*(part.left_out for part in parts), strict=True))),
             parts[0].sensor_noise,
+            next((part.period for part in parts if part.period), None),
         )
 
     @property

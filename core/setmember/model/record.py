@@ -31,6 +31,8 @@ class Record:
     """Flags the steps from row t to t+1 that span a gap in time."""
     dropped: Array | None = None
     """Flags the rows that the user asked to leave out."""
+    period: float | None = None
+    """The time from one row to the next, in the user's units (seconds for dates), if known."""
 
     @classmethod
     def of(cls, states: Any, inputs: Any = None, modes: Any = None) -> "Record":
