@@ -21,6 +21,11 @@ def refuted(refutation: str) -> str:
     return f"{refutation} Nothing said of this model is guaranteed."
 
 
+def noise_in_use(name: str, value: str, estimated: bool) -> str:
+    source = "estimated from the data, so every guarantee is conditional"
+    return f"{name}, {source if estimated else 'as given'}: {' '.join(value.split())}"
+
+
 def room(factor: float, checked: bool) -> str:
     if factor == math.inf:
         text = "W has room to spare: some Θ fits with no noise at all."

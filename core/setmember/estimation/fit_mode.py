@@ -19,6 +19,7 @@ from setmember.estimation.core_points import CORE_POINTS
 from setmember.estimation.enclosure import check_enclosure
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.estimation.model_check import ModelCheck
+from setmember.estimation.nearest import Distance, nearest_member
 from setmember.estimation.noise_bound import estimate_bound
 from setmember.estimation.noise_estimate import NoiseEstimate
 from setmember.model.box import Box
@@ -38,7 +39,7 @@ class Settings(NamedTuple):
     presolve: bool = True
     tolerance: float = TOLERANCE
     options: Mapping[str, Any] | None = None
-    loss: Loss | None = None
+    loss: Loss | Distance | None = None
     check: bool = True
 
 
@@ -80,7 +81,8 @@ def fit_mode(
         found = Solution(verified(region, theta, f"The search for the {settings.point} point"))
     else:
         loss = settings.loss
-        minimise = least_squares if loss is None else partial(minimise_loss, loss=loss)
+        method: Any = nearest_member if isinstance(loss, Distance) else minimise_loss
+        minimise = least_squares if loss is None else partial(method, loss=loss)
         found = backend_point(region, label, solver, settings.presolve, minimise)
     limited = found.lower is not None or found.upper is not None
     if limited or backend.objective == "enclosure":

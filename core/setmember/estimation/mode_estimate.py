@@ -9,7 +9,9 @@ import numpy as np
 
 from setmember.arrays import Array, read_only, spectral_radii
 from setmember.backends.interface import Effort
+from setmember.engine.prepare import prepare
 from setmember.engine.region import Region
+from setmember.engine.verdict import require_consistent
 from setmember.estimation import cautions, display
 from setmember.estimation.cautions import RowNamer, rows_in_python
 from setmember.estimation.dataframes import interval_frame, matrix_frame
@@ -17,7 +19,7 @@ from setmember.estimation.display import Block, Matrix, Paragraph, Shown
 from setmember.estimation.model_check import ModelCheck
 from setmember.estimation.noise_estimate import NoiseEstimate
 from setmember.estimation.statespace import statespace
-from setmember.model.errors import Label
+from setmember.model.errors import InconsistentData, Label
 from setmember.model.layout import Layout
 from setmember.model.mode_data import ModeData
 from setmember.model.noise import NoiseSet
@@ -119,6 +121,17 @@ class ModeEstimate(Shown):
         return self.region.noise
 
     @property
+    def sensor_noise(self) -> Array | None:
+        """The bound on the error of each state's readings; None if they are taken as exact."""
+        return None
+
+    @property
+    def noise_size(self) -> Array:
+        """For each output, W's half-width plus the sensor's bound."""
+        sensor = self.sensor_noise
+        return self.noise.half_width if sensor is None else self.noise.half_width + sensor
+
+    @property
     def noise_source(self) -> str:
         """ "given" or "estimated"."""
         return "estimated" if self.noise_estimate else "given"
@@ -143,7 +156,7 @@ class ModeEstimate(Shown):
         """What the set's answers rest on: "given-noise", "estimated-noise", or "none"."""
         if self.refuted:
             return "none"
-        return "given-noise" if self.noise_estimate is None else "estimated-noise"
+        return "given-noise" if self.noise_source == "given" else "estimated-noise"
 
     @property
     def rank(self) -> int:
@@ -187,6 +200,15 @@ class ModeEstimate(Shown):
         """M: the allowance covers the rounding of every Θ with |Θ| <= M."""
         return self.region.magnitude.copy()
 
+    def survives(self, new: ModeData) -> bool:
+        """False if it is proved that no Θ explains both this mode's samples and the `new` ones."""
+        both = prepare(self.data.followed_by(new), self.noise, self.tolerance)
+        try:
+            require_consistent(both, self.label)
+        except InconsistentData:
+            return False
+        return True
+
     def to_frame(self, *, bounds: bool = False) -> "pd.DataFrame":
         """Θ with its labels; with `bounds`, a row per entry: lower, estimate and upper."""
         if bounds:
@@ -209,7 +231,7 @@ class ModeEstimate(Shown):
         """
         if self.outlier_budget:
             yield cautions.set_aside(self.outliers, self.outlier_budget, name_rows)
-        if not self.determined:
+        if self.rank < self.layout.regressors:
             yield cautions.undetermined(self.rank, self.layout.regressors)
         if not self.is_member:
             yield cautions.not_a_member(self.violation)
@@ -226,12 +248,12 @@ class ModeEstimate(Shown):
         if self.layout.lags:
             title += f", spectral radius {self.spectral_radius:.5g}"
         yield Paragraph("title", title)
-        source = "as given"
-        if self.noise_estimate is not None:
-            source = "estimated from the data, so every guarantee is conditional"
-        yield Paragraph("fact", f"Noise, {source}: {' '.join(repr(self.noise).split())}")
+        yield from (Paragraph("fact", text) for text in self._noise_facts())
         yield Paragraph("fact", cautions.room(self.room, self.check.enabled))
         yield from (Paragraph("caution", text) for text in self.cautions())
+
+    def _noise_facts(self) -> Iterator[str]:
+        yield cautions.noise_in_use("Noise", repr(self.noise), self.noise_estimate is not None)
 
     def _blocks(self) -> Iterator[Block]:
         if self.refutation:

@@ -28,15 +28,19 @@ def samples_needed(regressors: int) -> int:
     return regressors + TAIL
 
 
-def estimate_bound(data: ModeData, auto: Auto, layout: Layout, label: Label) -> Bound:
-    """A symmetric bound for each output. Raises InputError if there are too few samples."""
-    minimax = smallest_bounds(data)
-    edge, count = find_edge(minimax, layout), data.X.shape[1]
-    if count < (needed := samples_needed(int(edge.unknowns.max()))):
+def require_samples(count: int, regressors: int, label: Label) -> None:
+    if count < (needed := samples_needed(regressors)):
         raise InputError(
             f"Mode {label!r} has too few samples to estimate a noise bound, {count} "
             f"where {needed} are needed; state the bound instead."
         )
+
+
+def estimate_bound(data: ModeData, auto: Auto, layout: Layout, label: Label) -> Bound:
+    """A symmetric bound for each output. Raises InputError if there are too few samples."""
+    minimax = smallest_bounds(data)
+    edge, count = find_edge(minimax, layout), data.X.shape[1]
+    require_samples(count, int(edge.unknowns.max()), label)
     unit = minimax.region.noise.half_width
     bound = np.maximum(edge.with_margin(auto.margin) * unit, _floor(data))
     return Bound(edge.smallest * unit, bound, minimax)

@@ -12,6 +12,10 @@ from setmember.engine.prepare import TOLERANCE, prepare
 from setmember.engine.smallest_scale import fitting_scale
 from setmember.estimation.core_points import CORE_POINTS, POINTS
 from setmember.estimation.fit_mode import Settings, fit_mode
+from setmember.estimation.sensor.bounds import estimate_bounds
+from setmember.estimation.sensor.conflict import refuted_scale
+from setmember.estimation.sensor.equations import filtered_equations
+from setmember.estimation.sensor.fit import fit_readings
 from setmember.fitting.recommendation import recommended_scale
 from setmember.fitting.result import Estimate
 from setmember.model.checks import positive_number
@@ -58,14 +62,20 @@ def estimate(
     settings = Settings(method, point, presolve, tolerance, options, loss, check)
     modes, conflicts = {}, []
     for label, data in problem.by_mode().items():
-        noise = problem.noise[label]
+        noise, context = problem.noise[label], (problem.layout, label, settings, problem.left_out)
         try:
-            modes[label] = fit_mode(data, noise, problem.layout, label, settings, problem.left_out)
+            if problem.sensor_noise is None:
+                modes[label] = fit_mode(data, noise, *context)
+            else:
+                modes[label] = fit_readings(data, noise, problem.sensor_noise, *context)
         except InconsistentData as conflict:
             conflicts.append(conflict)
     if conflicts:
         # The worst mode's scale is the one that would fit them all.
         worst = max(conflicts, key=lambda conflict: conflict.scale)
+        if problem.sensor_noise is not None:
+            worst.recommended = max(conflict.recommended or 1.0 for conflict in conflicts)
+            raise worst from None
         recommended = recommended_scale(problem) if check else None
         raise InconsistentData(worst.mode, worst.samples, worst.scale, recommended=recommended)
     return Estimate(problem, method.name, point, modes)
@@ -73,13 +83,20 @@ def estimate(
 
 @np.errstate(all="ignore")
 def noise_scale(problem: Problem) -> float:
-    """The smallest factor on W, about its centre, that explains the data of every mode."""
+    """The smallest factor on W, about its centre, that explains the data of every mode.
+
+    With sensor noise it applies to both bounds, and is a proved lower limit.
+    """
     scales = []
     for label, data in require_fittable(problem).by_mode().items():
-        noise = problem.noise[label]
-        if isinstance(noise, Auto):
+        noise, sensor = problem.noise[label], problem.sensor_noise
+        if isinstance(noise, Auto) or isinstance(sensor, Auto):
             raise InputError('noise_scale needs a given noise set to scale, not "auto".')
-        scales.append(fitting_scale(prepare(data, noise, TOLERANCE)))
+        if sensor is None:
+            scales.append(fitting_scale(prepare(data, noise, TOLERANCE)))
+        else:
+            equations = filtered_equations(data, problem.layout.lags, noise, sensor)
+            scales.append(refuted_scale(equations, estimate_bounds(equations, noise, sensor)))
     return max(scales)
 
 

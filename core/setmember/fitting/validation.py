@@ -8,9 +8,9 @@ import numpy as np
 from setmember.arrays import Array, norms
 from setmember.engine.least_squares import unconstrained
 from setmember.engine.prepare import prepare
-from setmember.engine.verdict import require_consistent
 from setmember.estimation.mode_estimate import ModeEstimate
-from setmember.model.errors import InconsistentData, InputError, Label
+from setmember.model.box import Box
+from setmember.model.errors import InputError, Label
 from setmember.model.mode_data import ModeData
 from setmember.model.problem import Problem
 from setmember.sets.feasible_set import FeasibleSet
@@ -62,30 +62,20 @@ def validate(fit: Mapping[Label, ModeEstimate], other: Problem) -> Validation:
 
 
 def _validate_mode(mode: ModeEstimate, new: ModeData) -> Validation:
-    region, noise, count = mode.region, mode.noise, new.X.shape[1]
+    noise, count = mode.noise, new.X.shape[1]
     residuals = new.Y - mode.theta @ new.X
     # What a member explains is inside the band, so only the rest need linear programs.
-    unexplained = (residuals < noise.lower[:, None]) | (residuals > noise.upper[:, None])
+    error = mode.set.members.reading_error()
+    unexplained = ((noise.lower - error > residuals.T) | (noise.upper + error < residuals.T)).T
     doubtful = np.flatnonzero(np.any(unexplained, axis=0) | (not mode.is_member))
     feasible = FeasibleSet(mode.set.members, mode.layout, noise)
     lower, upper = feasible.predict(new.X[:, doubtful].T)
     y, room = new.Y[:, doubtful].T, mode.tolerance * (noise.upper - noise.lower)
     outside = doubtful[((y < lower - room) | (y > upper + room)).any(axis=1)]
-    old = mode.data
-    both = ModeData(
-        np.hstack([old.X, new.X]),
-        np.hstack([old.Y, new.Y]),
-        old.prior,
-        max(old.precision, new.precision),
-    )
-    try:
-        require_consistent(prepare(both, noise, mode.tolerance), mode.label)
-        survives = True
-    except InconsistentData:
-        survives = False
+    if not (survives := mode.survives(new)):
         mode.check.contradiction = _NO_SURVIVOR
     ols = unconstrained(
-        region if old.prior is None else prepare(old._replace(prior=None), noise, mode.tolerance)
+        prepare(mode.data._replace(prior=None), Box(mode.noise_size), mode.tolerance)
     )
     rmse, ols_rmse = norms(np.array([residuals, new.Y - ols @ new.X])) / np.sqrt(count)
     return Validation(count, new.user_rows(outside), survives, rmse, ols_rmse)

@@ -45,7 +45,7 @@ class InconsistentReadings(InconsistentData):
         where = f" (see {listed(spans(self.samples), 8)} among the samples)" * bool(self.samples)
         self.args = (
             f"No Θ fits mode {mode!r} within W and the sensor's bound{where}. Both would have to "
-            f"be at least {scale:.3g} times as large; for a margin take {rounded_up(enough)} times.",
+            f"be at least {scale:.3g} times as large; with a margin, {rounded_up(enough)} times.",
         )
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -94,7 +94,10 @@ class FeasibleSet:
 
     @_query
     def predict(self, x: Any) -> tuple[Array, Array]:
-        """Limits on y = Θx + w, for one regressor `x` or for a row of `x` per sample."""
+        """Limits on y = Θx + w, for one regressor `x` or for a row of `x` per sample.
+
+        With sensor noise, `x` and y are both readings.
+        """
         outputs, regressors = self.shape
         self.layout.require_order(x, "x")
         given = checks.finite_array(x, "x")
@@ -106,9 +109,9 @@ class FeasibleSet:
         X = given.reshape(-1, regressors)
         both_ways = np.vstack([X, -X])
         limits = np.array([self.members.row_support(row, both_ways) for row in range(outputs)])
-        rounding = self.members.rounding(X.T)
-        lower = self.noise.lower - (limits[:, len(X) :] + rounding).T
-        upper = self.noise.upper + (limits[:, : len(X)] + rounding).T
+        added = self.members.rounding(X.T) + self.members.reading_error()[:, None]
+        lower = self.noise.lower - (limits[:, len(X) :] + added).T
+        upper = self.noise.upper + (limits[:, : len(X)] + added).T
         return (lower, upper) if given.ndim == 2 else (lower[0], upper[0])
 
     @_query

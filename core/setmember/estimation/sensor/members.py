@@ -1,0 +1,85 @@
+"""The enclosure as a set of matrices."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from setmember.arrays import Array
+from setmember.engine.rounding import allowance, allowance_rate
+from setmember.estimation.mode_estimate import ModeEstimate
+from setmember.estimation.sensor.bounds import Bounds
+from setmember.estimation.sensor.readings import Readings
+from setmember.model.mode_data import ModeData
+from setmember.sets.theta_set import Extremes, ThetaSet
+
+
+class EnclosedRows(ThetaSet):
+    """Some rows of Θ, whose constraints were written on them laid end to end."""
+
+    def __init__(
+        self, flat: ThetaSet, rows: list[int], readings: Readings, bounds: Bounds, magnitude: Array
+    ) -> None:
+        """`magnitude` is M, for all of Θ."""
+        self._flat, self._rows, self._magnitude = flat, rows, magnitude[rows]
+        self._noise, self._sensor = bounds
+        self._readings = readings
+        self.shape = self._magnitude.shape
+
+    def support(self, directions: Array) -> Array:
+        return self._flat.support(self._flattened(directions))
+
+    def extremes(self, directions: Array) -> Extremes:
+        values, points = self._flat.extremes(self._flattened(directions))
+        return Extremes(values, None if points is None else points.reshape(directions.shape))
+
+    def contains(self, theta: Array) -> bool:
+        return self._flat.contains(theta.reshape(1, -1))
+
+    def row_axes(self, row: int) -> Array:
+        axes = np.split(self._flat.row_axes(0), self.shape[0])[row]
+        return np.transpose(np.linalg.qr(axes.T, mode="r")) if axes.size else axes
+
+    def bounds(self) -> tuple[Array, Array]:
+        lower, upper = self._bounds
+        return lower.reshape(self.shape).copy(), upper.reshape(self.shape).copy()
+
+    def rounding(self, X: Array) -> Array:
+        largest = np.maximum(np.abs(self._noise.lower), np.abs(self._noise.upper)) + self._sensor
+        rate = allowance_rate(len(X), self._readings.data.precision)
+        return allowance(rate, 2 * self._magnitude, X, largest[self._rows, None])
+
+    def reading_error(self) -> Array:
+        noisy = self._sensor > 0
+        gains = self._readings.state_part(np.abs(self.bounds()).max(axis=0)).sum(axis=2)
+        error: Array = self._sensor[self._rows] + gains[:, noisy] @ self._sensor[noisy]
+        return error
+
+    def halfspaces(self) -> tuple[Array, Array]:
+        return self._flat.halfspaces()
+
+    def vertices(self) -> Array:
+        return self._flat.vertices().reshape(-1, *self.shape)
+
+    def sample(self, count: int, rng: "np.random.Generator") -> Array:
+        return self._flat.sample(count, rng).reshape(count, *self.shape)
+
+    @cached_property
+    def _bounds(self) -> tuple[Array, Array]:
+        return self._flat.bounds()
+
+    def _flattened(self, directions: Array) -> Array:
+        return directions.reshape(len(directions), *self._flat.shape)
+
+
+class Group(NamedTuple):
+    """Rows of Θ that share their filtered equations."""
+
+    rows: list[int]
+    theta: Array
+    """Their estimate, flattened."""
+    members: EnclosedRows
+    fit: ModeEstimate
+    """To the constraints, as samples of a model with one output."""
+    sums: ModeData | None
+    """Those of them that are filtered equations; None if the rows could not be bounded."""

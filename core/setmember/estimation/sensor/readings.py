@@ -1,0 +1,85 @@
+"""One mode's samples, seen as runs of noisy readings."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from setmember.arrays import Array
+from setmember.model.mode_data import ModeData
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """Samples whose residual is w[t] + v[t+1] − A₁·v[t] − … − A_L·v[t+1−L], with w centred on 0.
+
+    Samples with consecutive rows form a run, and neighbours in a run share their v's.
+    """
+
+    data: ModeData
+    lags: int
+
+    @property
+    def outputs(self) -> int:
+        return len(self.data.Y)
+
+    @property
+    def order(self) -> int:
+        """How many regressors, the first ones, are readings."""
+        return self.outputs * self.lags
+
+    @property
+    def count(self) -> int:
+        return int(self.data.X.shape[1])
+
+    @cached_property
+    def runs(self) -> tuple[Array, Array]:
+        """The first sample of each run, and its length."""
+        rows = np.arange(self.count) if self.data.rows is None else self.data.rows
+        edges = np.concatenate([[0], np.flatnonzero(np.diff(rows) != 1) + 1, [self.count]])
+        return edges[:-1], np.diff(edges)
+
+    @cached_property
+    def age(self) -> Array:
+        """For each sample, how many of its run come before it."""
+        ages: Array = np.arange(self.count) - np.repeat(*self.runs)
+        return ages
+
+    @cached_property
+    def remaining(self) -> Array:
+        """For each sample, how many of its run are left, itself included."""
+        lengths = self.runs[1]
+        left: Array = np.repeat(lengths, lengths) - self.age
+        return left
+
+    def residuals(self, theta: Array) -> Array:
+        residuals: Array = self.data.Y - theta @ self.data.X
+        return residuals
+
+    def state_part(self, theta: Array) -> Array:
+        """The entries that multiply readings, indexed by Θ's row, the state and the lag."""
+        shape = len(theta), self.lags, self.outputs, *theta.shape[2:]
+        return theta[:, : self.order].reshape(shape).swapaxes(1, 2)
+
+    def polynomial(self, theta: Array) -> Array:
+        """I, −A₁, …, −A_L: what v[t+1], v[t], … are multiplied by in the residual."""
+        by_lag = np.moveaxis(self.state_part(theta), 2, 0)
+        return np.concatenate([np.eye(self.outputs)[None], -by_lag])
+
+
+def companion(polynomial: Array) -> Array:
+    """The state matrix of the recursion whose coefficients are I, −A₁, …, −A_L."""
+    lags, outputs = len(polynomial) - 1, polynomial.shape[1]
+    matrix = np.eye(lags * outputs, k=-outputs)
+    matrix[:outputs] = -np.hstack(list(polynomial[1:]))
+    return matrix
+
+
+def free_responses(polynomial: Array, steps: int) -> Array:
+    """steps×d×order: the outputs after 0, 1, … steps without noise, from each unit state."""
+    power = companion(polynomial)
+    responses = np.eye(polynomial.shape[1], len(power))[None]
+    while len(responses) < steps:
+        responses = np.concatenate([responses, responses @ power])
+        power = power @ power
+    return responses[:steps]
