@@ -305,3 +305,12 @@ def test_json_has_the_bounds_of_a_large_model_only_when_asked(tmp_path):
 
 def test_states_are_listed_in_the_order_of_the_model(log):
     assert "States x2, x1 " in words(run("fit", *log, "--states", "x2,x1", "--noise", 0.1).stdout)
+
+
+def test_a_stand_in_is_named_whether_or_not_a_model_fits(tmp_path):
+    table = recording()
+    table[[50, 120, 300], 0] = -9999
+    arguments = "fit", save(tmp_path / "log.csv", table), "--inputs", "u", "--noise"
+    assert "--missing -9999" in run(*arguments, 0.1, code=3).stderr
+    assert "--missing -9999" in words(run(*arguments, "auto").stdout)
+    assert "-9999" not in run(*arguments, 0.1, "--missing", -9999).stdout

@@ -11,8 +11,13 @@ from setmember.model.problem import Problem
 from setmember.model.text import listed, rounded_up
 
 
-@np.errstate(all="ignore")
 def explain_conflict(conflict: InconsistentData, problem: Problem, data: Recordings) -> str:
+    # A note on the reading, such as that of a stand-in for missing values, may be the cause.
+    return "\n".join([_explanation(conflict, problem, data), *data.notes])
+
+
+@np.errstate(all="ignore")
+def _explanation(conflict: InconsistentData, problem: Problem, data: Recordings) -> str:
     where = steps(data, conflict.samples, name_file=True)
     fault = f"the steps on {where} conflict"
     if len(conflict.samples) == 1:
