@@ -73,14 +73,15 @@ def edge_gap(largest: Array, gauges: Array, unknowns: Array) -> Array:
 
 def covering_scale(gauges: Array, unknowns: Array, margin: float) -> Array:
     """Holds every residual of least squares, with room for the error of least squares itself."""
-    standard_error = np.sqrt(np.square(gauges).sum(axis=1) * unknowns) / gauges.shape[1]
+    standard_error = np.sqrt(np.einsum("kn,kn->k", gauges, gauges) * unknowns) / gauges.shape[1]
     scale: Array = gauges.max(axis=1) + _STANDARD_ERRORS * margin * standard_error
     return scale
 
 
 def gauges(region: Region, theta: Array) -> Array:
     """Of each sample's residual, less its rounding allowance."""
-    found = np.maximum(region.loads(theta, region.effective(region.allowance_rate)), 0.0)
+    found = region.loads(theta, region.effective(region.allowance_rate))
+    np.maximum(found, 0.0, out=found)
     return found if region.stretch is None else found * region.stretch[: len(found), None]
 
 

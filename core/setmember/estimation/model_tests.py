@@ -9,7 +9,8 @@ from setmember.engine.prepare import prepare
 from setmember.engine.region import ALL, Region
 from setmember.engine.smallest_scale import smallest_scale
 from setmember.estimation.edge import (
-    edge_gap,
+    TAIL,
+    covering_scale,
     explodes,
     find_edge,
     gauges,
@@ -18,14 +19,13 @@ from setmember.estimation.edge import (
 )
 from setmember.estimation.noise_bound import informative, samples_needed
 from setmember.estimation.residual_tests import Finding, Residuals, failed_tests, orthonormal
+from setmember.model.box import Box
 from setmember.model.layout import Layout
 from setmember.model.mode_data import ModeData
 from setmember.model.noise import NoiseSet
 
 _WANDERING = 20
 """Within this many 1/n of a spectral radius of one, n samples cannot tell it from an integrator."""
-_LOPSIDED = 0.5
-"""In gaps at the edge: a half whose residuals come this near the largest of all is not fitted."""
 _RESOLUTION = 1e-6
 """Factors on W that differ by less count as equal."""
 
@@ -93,19 +93,26 @@ def _residuals(region: Region, layout: Layout, samples: Array) -> Residuals:
 
 def _symmetric(noise: NoiseSet) -> bool:
     """Whether W = −W, as far as its axes and its corners show."""
-    if noise.centre.any():
-        return False
+    if noise.centre.any() or isinstance(noise, Box):
+        return not noise.centre.any()
     points = np.vstack([np.diag(noise.half_width), noise.half_width])
     ahead, behind = noise.gauge(np.array([points, -points]))
     return bool(np.abs(ahead - behind).max() < _RESOLUTION)
 
 
 def _calmer_halves(region: Region, samples: Array) -> Iterator[tuple[str, str, Array]]:
-    """Each half whose residuals stay well below those of the other, after the names of the two."""
+    """Each half whose residuals stay well below those of the other, after the names of the two.
+
+    Only such a half can need a much smaller bound, so no other is worth a fit of its own.
+    """
     found, middle = gauges(region, region.origin), (len(samples) + 1) // 2
+    found = found if len(samples) == region.count else found[:, samples]
     largest, unknowns = found.max(axis=1), unknowns_per_part(region, len(found))
-    for halves in ("first", "second", samples[:middle]), ("second", "first", samples[middle:]):
-        own = found.take(halves[2], axis=1)
-        own_largest = own.max(axis=1)
-        if (own_largest + _LOPSIDED * edge_gap(own_largest, own, unknowns) < largest).any():
-            yield halves
+    for own, other, half in (
+        ("first", "second", slice(middle)),
+        ("second", "first", slice(middle, None)),
+    ):
+        calm = found[:, half]
+        reach = covering_scale(calm, unknowns, 1.0) * (1 + TAIL / calm.shape[1])
+        if (reach < largest).any():
+            yield own, other, samples[half]

@@ -14,6 +14,10 @@ FALSE_ALARM_RATE = 0.01
 _SAMPLES_PER_TERM = 5
 _WANDERING_INFLATION = 2.0
 """Near a unit root, scores are larger than χ² by about this much (the Dickey–Fuller effect)."""
+_NEAR = 0.7
+"""A test is run in full only if its plain form reaches this share of its limit."""
+_RIDGE = 1e-8
+"""Stands in for dropping the terms that the regressors already span."""
 _NEGLIGIBLE = 1e-12
 """Of a sum of squares near one: a direction with less is rounding."""
 
@@ -60,10 +64,14 @@ def failed_tests(
     """
     Q = residuals.regressors
     values = _unexplained(residuals.values, Q)
-    suspects = list(_suspects(residuals._replace(values=values), layout))
+    most_terms = Q.shape[1] // _SAMPLES_PER_TERM
+    suspects = [
+        _Suspect(text, terms[:most_terms], slow)
+        for text, terms, slow in _suspects(residuals._replace(values=values), layout)
+    ]
     level = FALSE_ALARM_RATE / (len(suspects) * layout.outputs)
-    for suspect in suspects:
-        scores, terms = _scores(values, suspect.terms[: Q.shape[1] // _SAMPLES_PER_TERM], Q)
+    for suspect in _worth_testing(suspects, values, Q, level):
+        scores, terms = _scores(values, suspect.terms, Q)
         limit = chi_square_limit(terms, level)
         failed = scores > limit
         if failed.any() and suspect.slow and wanders():
@@ -96,6 +104,20 @@ def orthonormal(rows: Array) -> Array:
 def _unexplained(rows: Array, Q: Array) -> Array:
     rest: Array = rows - (rows @ Q.T) @ Q
     return rest
+
+
+def _worth_testing(
+    suspects: list[_Suspect], values: Array, Q: Array, level: float
+) -> Iterator[_Suspect]:
+    """Screens with the plain score tests, for a constant variance, which cost a fifth as much."""
+    variances = np.einsum("dn,dn->d", values, values) / values.shape[1]
+    for suspect in suspects:
+        terms = suspect.terms
+        gram, explained, totals = terms @ terms.T, terms @ Q.T, terms @ values.T
+        gram.flat[:: len(gram) + 1] += _RIDGE * nonzero_or_one(gram.diagonal())
+        scores = (totals * np.linalg.solve(gram - explained @ explained.T, totals)).sum(axis=0)
+        if (scores > _NEAR * chi_square_limit(len(terms), level) * variances).any():
+            yield suspect
 
 
 def _scores(values: Array, terms: Array, Q: Array) -> tuple[Array, int]:
@@ -139,7 +161,14 @@ def _suspects(residuals: Residuals, layout: Layout) -> Iterator[_Suspect]:
 
 def _earlier(values: Array, rows: Array, steps: int) -> Array:
     """The values from `steps` rows before, about their mean; zero where that row is absent."""
-    source = np.minimum(rows.searchsorted(rows - steps), len(rows) - 1)
-    moved: Array = values.take(source, axis=1) - values.mean(axis=1, keepdims=True)
-    moved *= rows[source] == rows - steps
+    centred = values - values.sum(axis=1, keepdims=True) / len(rows)
+    if rows[-1] - rows[0] >= len(rows):
+        source = np.minimum(rows.searchsorted(rows - steps), len(rows) - 1)
+        return np.where(rows[source] == rows - steps, centred.take(source, axis=1), 0.0)
+    # Without gaps a shift does the same, several times as quickly.
+    moved = np.zeros_like(centred)
+    if steps > 0:
+        moved[:, steps:] = centred[:, :-steps]
+    else:
+        moved[:, :steps] = centred[:, -steps:]
     return moved
