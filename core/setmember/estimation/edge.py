@@ -68,7 +68,8 @@ def edge_gap(largest: Array, gauges: Array, unknowns: Array) -> Array:
     tail = [np.partition(row, -rank)[-rank] for row, rank in zip(gauges, ranks, strict=True)]
     # Quantised residuals can tie, so the gap counts as at least half of a uniform noise's.
     gap: Array = np.maximum(largest - tail, largest * min(TAIL / count, 1.0) / 2)
-    return gap * np.maximum((unknowns + 1) / TAIL, 1.0)
+    gap *= np.maximum((unknowns + 1) / TAIL, 1.0)
+    return gap
 
 
 def covering_scale(gauges: Array, unknowns: Array, margin: float) -> Array:

@@ -64,7 +64,9 @@ class ModelCheck:
     def recommended(self) -> Array:
         """For each part, a factor on W that fits with a margin, and is not refuted as too tight."""
         edge = self.edge
-        least = np.maximum(edge.with_margin(_MARGIN), edge.smallest + self._rounding_to_cover())
+        least: Array = np.maximum(
+            edge.with_margin(_MARGIN), edge.smallest + self._rounding_to_cover()
+        )
         return _SPARE * least
 
     @cached_property

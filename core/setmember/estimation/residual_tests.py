@@ -166,7 +166,7 @@ def _earlier(values: Array, rows: Array, steps: int) -> Array:
         source = np.minimum(rows.searchsorted(rows - steps), len(rows) - 1)
         return np.where(rows[source] == rows - steps, centred.take(source, axis=1), 0.0)
     # Without gaps a shift does the same, several times as quickly.
-    moved = np.zeros_like(centred)
+    moved: Array = np.zeros_like(centred)
     if steps > 0:
         moved[:, steps:] = centred[:, :-steps]
     else:

@@ -61,7 +61,7 @@ def rounding_gauge(
     if parts == layout.outputs:
         return added / noise.half_width
     signs = np.random.default_rng(0).choice([-1.0, 1.0], (_CORNERS, layout.outputs))
-    return noise.gauge(noise.centre + signs * added).max(keepdims=True)
+    return np.array([noise.gauge(noise.centre + signs * added).max()])
 
 
 def rounding_to_cover(
