@@ -6,6 +6,7 @@ from setmember.backends.registry import registry as _registry
 from setmember.bandits.cautious import CautiousBandit
 from setmember.bandits.greedy import GreedyBandit
 from setmember.control.robust_gain import RobustGain, robust_gain
+from setmember.control.step_response import step_response
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.fitting.estimate import estimate, noise_scale
 from setmember.fitting.result import Estimate
@@ -70,5 +71,6 @@ __all__ = [
     "register",
     "robust_gain",
     "simulate",
+    "step_response",
     "unregister",
 ]

@@ -10,6 +10,7 @@ import numpy as np
 from setmember.arrays import Array, norms
 from setmember.control.first_guess import Guess, first_guess
 from setmember.control.loop import Design, UncertainSystem, proved_rate, regressors_of
+from setmember.control.modes import set_with_inputs
 from setmember.model.errors import InputError, RefutedModelWarning
 from setmember.model.realisation import state_labels, stored_inputs
 from setmember.sets.dynamics.plants import Plants
@@ -40,7 +41,7 @@ def robust_gain(mode: Any, integral: bool = False) -> RobustGain | None:
     """The gain with the best rate that can be proved for every member; None if there is none.
 
     Args:
-        mode: one mode of a fit, as in `fit[0]`, or an `OnlineEstimator`.
+        mode: one mode of a fit, as in `fit[0]`.
         integral: add the running sums of the outputs to the state, s[t+1] = s[t] + x[t]. Summing
             x − setpoint instead then brings every member to the setpoint on average.
 
@@ -61,15 +62,9 @@ def robust_gain(mode: Any, integral: bool = False) -> RobustGain | None:
 
 
 def _checked_set(mode: Any, integral: Any) -> FeasibleSet:
-    members = getattr(mode, "set", None)
-    if not isinstance(members, FeasibleSet):
-        raise InputError(
-            f"robust_gain needs one mode of a fit, as in fit[0], not {type(mode).__name__}."
-        )
+    members = set_with_inputs(mode, "A robust gain")
     if not isinstance(integral, bool | np.bool_):
         raise InputError(f"integral must be True or False, not {integral!r}.")
-    if not members.layout.inputs:
-        raise InputError("Feedback needs inputs; build the problem with from_trajectory(inputs=…).")
     if min(members.layout.delays) < 0:
         later = [delay + 1 for delay in members.layout.delays]
         raise InputError(

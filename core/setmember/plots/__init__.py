@@ -2,6 +2,7 @@
 
 from setmember.plots.convergence import plot_bounds
 from setmember.plots.prediction import plot_fit
+from setmember.plots.responses import plot_bode, plot_step
 from setmember.plots.shadow import plot_shadow
 
-__all__ = ["plot_bounds", "plot_fit", "plot_shadow"]
+__all__ = ["plot_bode", "plot_bounds", "plot_fit", "plot_shadow", "plot_step"]

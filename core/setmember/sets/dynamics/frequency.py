@@ -35,8 +35,8 @@ def frequency_response(plants: Plants, omega: Array) -> tuple[Array, Array]:
 
 
 def _discs(plants: Plants, box: AxesBox, theta: Array, z: Array) -> tuple[Array, Array]:
-    transfer = Transfer(plants, z)
-    anchor = transfer.response(theta)
+    transfer = Transfer(plants.layout, z)
+    anchor = transfer.guess(theta)
     R = inverses(transfer.denominator(box.centre))
     R = np.where(np.isfinite(R), R, 0)
     loop, amplification = _loop(plants, box, z, R)
@@ -63,7 +63,7 @@ def _discs(plants: Plants, box: AxesBox, theta: Array, z: Array) -> tuple[Array,
 
 def _loop(plants: Plants, box: AxesBox, z: Array, R: Array) -> tuple[Array, Array]:
     """Bounds on |M| and on |(I − M)⁻¹|; the latter is NaN where a member may have a pole."""
-    transfer, identity = Transfer(plants, z), np.eye(plants.outputs)
+    transfer, identity = Transfer(plants.layout, z), np.eye(plants.outputs)
     lagged = transfer.lagged(R)
     error = rounding(box.centre, lagged, R)
     loop = np.abs(identity - transfer.denominator(box.centre) @ R)

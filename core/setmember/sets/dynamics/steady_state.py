@@ -28,7 +28,7 @@ class _Inverse(NamedTuple):
 def dc_gain(plants: Plants) -> tuple[Array, Array]:
     """The lower and upper limits, each d×inputs; infinite where none is proved."""
     unlimited = np.full((plants.outputs, plants.layout.inputs), np.inf)
-    transfer = Transfer(plants, np.ones(1))
+    transfer = Transfer(plants.layout, np.ones(1))
     if not unlimited.size or (inverse := _enclose_inverse(plants, transfer)) is None:
         return -unlimited, unlimited
     theta = central_model(plants)
@@ -76,7 +76,7 @@ def _residuals(plants: Plants, transfer: Transfer, theta: Array, guesses: Array)
 
 def _from_centre(plants: Plants, transfer: Transfer, theta: Array, inverse: _Inverse) -> Array:
     """Upper limits on −gain and on gain, exact to first order however the rows are tied."""
-    guess, R = transfer.response(theta), inverse.central
+    guess, R = transfer.guess(theta), inverse.central
     regressors, signs = transfer.regressors(guess)[0], np.array([-1.0, 1.0])
     linear = plants.support(np.einsum("s,ir,cj->sijrc", signs, R, regressors))
     residual = np.abs(_residuals(plants, transfer, theta, guess)).max(axis=0)[0]
@@ -95,7 +95,7 @@ def _from_extremes(
     low, central, high = (signs * matrix[own] for matrix in inverse)
     tolerance = (_EXACT if outputs == 1 else _CLOSE) * limits.sum(axis=0)[own]
     limits = limits.reshape(-1, inputs)
-    guesses = np.repeat(transfer.response(theta), len(own), axis=0)
+    guesses = np.repeat(transfer.guess(theta), len(own), axis=0)
     last_move = last_step = np.zeros(guesses.shape)
     for _ in range(_MOST_GUESSES):
         lower, upper = _residuals(plants, transfer, theta, guesses)

@@ -3,14 +3,15 @@
 import numpy as np
 
 from setmember.arrays import Array
+from setmember.model.layout import Layout
 from setmember.sets.dynamics.plants import ROUNDING, Plants, inverses
 
 
 class Transfer:
     """For a stack of points z. D(z) g = N(z), with D(z) = z·I − Θ's state columns @ Λ(z)."""
 
-    def __init__(self, plants: Plants, z: Array) -> None:
-        layout, self._outputs, self._order = plants.layout, plants.outputs, plants.order
+    def __init__(self, layout: Layout, z: Array) -> None:
+        self._outputs, self._order = layout.outputs, layout.order
         self.z = z[:, None, None]
         self._lags = self.z ** -(np.arange(self._order) // self._outputs)[:, None]
         ages = np.reshape([age for age, _ in layout.input_terms], (-1, 1))
@@ -31,9 +32,13 @@ class Transfer:
         return np.asarray(self.z * identity - theta[:, : self._order] @ self.lagged(identity))
 
     def response(self, theta: Array) -> Array:
-        """Of one model; zero where it has a pole, as it only serves as a starting point."""
-        response = inverses(self.denominator(theta)) @ theta[:, self._order :] @ self._inputs
-        return np.where(np.isfinite(response), response, 0)
+        """Of one model; NaN where it has a pole."""
+        of_inputs = theta[:, self._order : self._order + self._inputs.shape[-2]]
+        return np.asarray(inverses(self.denominator(theta)) @ of_inputs @ self._inputs)
+
+    def guess(self, theta: Array) -> Array:
+        """The response where finite. The proofs hold for any guess, and are tight for this one."""
+        return np.nan_to_num(self.response(theta), posinf=0.0, neginf=0.0)
 
 
 def central_model(plants: Plants) -> Array:

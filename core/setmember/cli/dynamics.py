@@ -1,0 +1,73 @@
+"""The steady-state gains and the slowest time constant, as `--bounds` reports them."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from setmember.arrays import Array
+from setmember.cli import wording
+from setmember.estimation.mode_estimate import Guarantee, ModeEstimate
+from setmember.files import Recordings
+from setmember.sets.dynamics.transfer import Transfer
+
+_TITLES = {
+    "given-noise": "Dynamics of every model that fits the data:",
+    "estimated-noise": "Dynamics, conditional on the estimated noise bound:",
+    "none": "Dynamics, NO GUARANTEE as the data refute the model:",
+}
+
+
+class Dynamics(NamedTuple):
+    """Each array stacks the lower limit, the estimate's own value and the upper limit."""
+
+    radius: Array
+    time_constant: Array
+    """Of the slowest pole; infinite for one that does not decay."""
+    period: float | None
+    """The time constant is in the units of this, or in steps if there is none."""
+    gains: Array
+
+
+@np.errstate(all="ignore")
+def dynamics_of(mode: ModeEstimate, data: Recordings) -> Dynamics:
+    (least, most), (lower, upper) = mode.set.spectral_radius(), mode.set.dc_gain()
+    radius = np.array([least, mode.spectral_radius, most])
+    periods = [source.period for source in data.sources if source.period]
+    steps = np.where(radius < 1, -1 / np.log(radius), np.inf)
+    # Several files may differ a little in their periods.
+    times = steps * ([min(periods), periods[0], max(periods)] if periods else 1)
+    own = Transfer(mode.layout, np.ones(1)).response(mode.theta)[0]
+    return Dynamics(radius, times, periods[0] if periods else None, np.array([lower, own, upper]))
+
+
+def dynamics_lines(found: Dynamics, mode: ModeEstimate, guarantee: Guarantee) -> Iterator[str]:
+    unit = "the file's units of time" if found.period else "steps"
+    quantities = {
+        "spectral radius": found.radius,
+        f"slowest time constant, in {unit}": found.time_constant,
+    }.items()
+    gains = [
+        (f"gain from {source} to {target}", found.gains[:, i, j])
+        for i, target in enumerate(mode.layout.row_labels)
+        for j, source in enumerate(mode.layout.input_labels)
+    ]
+    rows = [[name, *wording.interval(*values)] for name, values in [*quantities, *gains]]
+    yield f"  {_TITLES[guarantee]}"
+    yield from wording.table([["", "lower", "estimate", "upper"], *rows], 4)
+    if gains:
+        settles = "" if found.radius[-1] < 1 else " Only a stable model settles there."
+        note = f"A gain is the change in steady state for each unit of the input.{settles}"
+        yield from wording.paragraph(note, 4)
+
+
+def dynamics_document(found: Dynamics) -> dict[str, dict[str, Any]]:
+    quantities = {
+        "spectral_radius": found.radius,
+        "time_constant": found.time_constant,
+        "dc_gain": found.gains,
+    }
+    return {
+        name: dict(zip(("lower", "estimate", "upper"), values, strict=True))
+        for name, values in quantities.items()
+    }

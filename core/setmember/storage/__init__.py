@@ -1,0 +1,1 @@
+"""Saving what was built, for later or for other programs."""
