@@ -58,7 +58,7 @@ class Accuracy(_OnStableCases):
         except sm.BackendError as error:
             self.result = {"status": "failed", "violation": getattr(error, "violation", None)}
         else:
-            self.result = Judge(self.instance, method, True, TOLERANCE)(seen)
+            self.result = Judge(self.instance, method, TOLERANCE)(seen)
 
     def track_failure(self, *_):
         return int(self.result["status"] != "solved")

@@ -5,7 +5,7 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -49,26 +49,41 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 @contextmanager
-def whole_files(folder: Path, names: Sequence[str]) -> Iterator[dict[str, Path]]:
+def whole_files(
+    folder: Path, names: Sequence[str], also_ours: Callable[[Path], bool] | None = None
+) -> Iterator[dict[str, Path]]:
     """Yields a draft for each of `names`; they enter `folder` only if the block succeeds.
 
-    A file of one of these names is replaced only if it is as an earlier call left it. Otherwise
-    FileExistsError is raised, before the block runs.
+    `require_replaceable` is called before the block runs.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    receipt = folder / RECEIPT
-    written = set(receipt.read_text("ascii", "replace").split()) if receipt.exists() else set()
-    for path in (folder / name for name in names):
-        if path.exists() and _checksum(path) not in written:
-            reason = "setmember did not write this file as it is; move it, or choose another folder"
-            raise FileExistsError(errno.EEXIST, reason, os.fspath(path))
+    require_replaceable(folder, names, also_ours)
     with ExitStack() as stack:
         drafts = {name: stack.enter_context(whole_file(folder / name)) for name in names}
         yield drafts
         # The receipt goes first, so that it covers the old files and the new if we are stopped.
-        written.update(map(_checksum, drafts.values()))
-        with whole_file(receipt) as draft:
+        written = _written(folder) | set(map(_checksum, drafts.values()))
+        with whole_file(folder / RECEIPT) as draft:
             draft.write_text("\n".join(sorted(written)) + "\n", "ascii")
+
+
+def require_replaceable(
+    folder: Path, names: Sequence[str], also_ours: Callable[[Path], bool] | None = None
+) -> None:
+    """FileExistsError for a file of one of these names, unless it is as `whole_files` left it.
+
+    `also_ours` knows the files that were written before there were receipts.
+    """
+    written = _written(folder)
+    for path in (folder / name for name in names):
+        if path.exists() and _checksum(path) not in written and not (also_ours and also_ours(path)):
+            reason = "setmember did not write this file as it is; move it, or choose another folder"
+            raise FileExistsError(errno.EEXIST, reason, os.fspath(path))
+
+
+def _written(folder: Path) -> set[str]:
+    receipt = folder / RECEIPT
+    return set(receipt.read_text("ascii", "replace").split()) if receipt.exists() else set()
 
 
 def _checksum(path: Path) -> str:

@@ -53,7 +53,7 @@ def test_the_honest_backend_is_whole_beside_the_rogues(rogues):
     folder, rows, printed = rogues
     assert len(lines(folder)) == 16
     for row in (rows["daqp", SMALL], rows["daqp", LARGE]):
-        assert (row["format"], row["status"], row["tolerance"]) == (1, "solved", 1e-8)
+        assert (row["format"], row["status"], row["tolerance"]) == (2, "solved", 1e-8)
         assert row["seconds"] > 0
         assert row["repeats"] >= 3
         assert 0 < row["backend_share"] < 1
@@ -63,16 +63,16 @@ def test_the_honest_backend_is_whole_beside_the_rogues(rogues):
         assert row["versions"]["daqp"]
         assert row["machine"]["cores"] == os.cpu_count()
     assert rows["liar", SMALL]["violation"] > 1e-3
-    assert printed.splitlines()[2].startswith("daqp")
+    assert printed.splitlines()[1].startswith("daqp won")
     assert printed.endswith(f"Report: {folder / 'report.html'}\n")
 
 
 def test_a_failure_is_repeated_by_its_command(rogues, tmp_path):
     words = shlex.split(rogues[1]["segfault", SMALL]["command"])
-    subprocess.run(command(*words[1:]), cwd=tmp_path, env=install(tmp_path), check=True)
-    [row] = lines(tmp_path / "repeat")
-    assert (row["backend"], row["case"], row["status"]) == ("segfault", SMALL, "failed")
-    assert (row["timeout"], row["memory"]) == (4, 200_000_000)
+    printed = subprocess.check_output(command(*words[1:]), env=install(tmp_path), text=True)
+    assert printed.startswith(f"segfault on {SMALL} at tolerance 1e-08: failed\n")
+    assert "last words from C" in printed
+    assert "--timeout 4.0 --memory 200000000" in " ".join(words)
 
 
 @pytest.mark.parametrize(("ending", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from bench_plugins import honest, liar, raiser
+from bench_plugins import liar, raiser
 
 import setmember as sm
 from setmember.bench import Instance, family_case
@@ -19,7 +19,7 @@ CONSISTENT = [family for family in FAMILIES if family != "inconsistent"]
 def judged(instance, backend, presolve=True):
     backend = sm.available_backends()[backend] if isinstance(backend, str) else backend
     seen = observe(instance.problem, backend, presolve, 1e-8, {})
-    return Judge(instance, backend, presolve, 1e-8)(seen)
+    return Judge(instance, backend, 1e-8)(seen)
 
 
 def mislabelled():
@@ -117,15 +117,6 @@ def test_no_optimum_is_claimed_where_rounding_swamps_the_data():
 def test_on_inconsistent_data_only_the_backends_own_verdict_counts(backend, status, presolve):
     instance = family_case("inconsistent", n=60).build()
     assert judged(instance, backend, presolve)["status"] == status
-
-
-def test_help_from_the_core_is_recorded():
-    def stall(qp):
-        raise sm.Stalled("nearly", honest(qp))
-
-    instance = family_case("stable", n=100).build()
-    assert judged(instance, sm.Backend.from_qp("stall", stall))["finished_by_core"] >= 4
-    assert judged(instance, "daqp")["finished_by_core"] == 0
 
 
 def test_an_enclosure_is_checked_and_scored_by_its_width():

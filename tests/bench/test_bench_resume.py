@@ -1,7 +1,6 @@
 """A rerun does what is missing or changed, and nothing else."""
 
 import importlib.util
-import json
 import subprocess
 import sys
 import threading
@@ -73,12 +72,14 @@ def test_a_timeout_is_kept_until_the_limit_grows(tmp_path):
     assert added(tmp_path, timeout=90, retry=True) == []
 
 
-def test_results_at_different_tolerances_are_never_read_together(tmp_path):
+def test_a_trial_at_another_tolerance_hides_no_other_result(tmp_path):
     added(tmp_path, backends=["daqp", "ols"])
     assert added(tmp_path, tolerance=1e-5) == ["solved", "solved"]
-    assert {(r["backend"], r["tolerance"]) for r in read_results(tmp_path)} == {("daqp", 1e-5)}
-    assert added(tmp_path) == []
+    assert [row["tolerance"] for row in read_results(tmp_path)] == [1e-8] * 4 + [1e-5] * 2
+    assert added(tmp_path, tolerance=[1e-8, 1e-5]) == []
     assert len(read_results(tmp_path, 1e-8)) == 4
+    with pytest.raises(sm.InputError, match=r"no results at tolerance 0\.001"):
+        read_results(tmp_path, 1e-3)
 
 
 def test_options_reach_the_backend_and_changing_them_reruns(tmp_path):
@@ -128,7 +129,7 @@ def test_a_backend_that_cannot_travel_is_refused_before_anything_runs(tmp_path, 
     assert lines(tmp_path) == []
 
 
-@pytest.mark.parametrize("content", ["my notes", '{"format": 2}\n', "{\n{}\n"])
+@pytest.mark.parametrize("content", ["my notes", '{"mine": 1', '{"format": 3}\n', "{\n{}\n"])
 def test_a_file_that_is_not_ours_is_refused_and_left_alone(tmp_path, content):
     (tmp_path / "results.jsonl").write_text(content)
     with pytest.raises(sm.InputError, match="Line 1 of"):
@@ -169,20 +170,6 @@ def test_a_whole_last_line_without_its_newline_is_kept(tmp_path):
 def test_data_that_a_case_has_captured_count_as_its_definition(make):
     first, again, changed = (digest(partial(print, make(k))) for k in (1, 1, 2))
     assert first == again != changed
-
-
-FORMAT_1 = """format case backend status seconds spread repeats backend_share peak_memory violation
-distance error error_ratio width unbounded_entries inconsistent determined finished_by_core message
-phase suite family n d objective solver options tolerance timeout memory threads jobs machine
-versions finished command case_digest backend_digest theta"""
-
-
-def test_a_line_of_format_1_opens_whole(tmp_path):
-    row = dict.fromkeys(FORMAT_1.split()) | {"format": 1, "seconds": 0.5, "tolerance": 1e-8}
-    (tmp_path / "results.jsonl").write_text(json.dumps(row))
-    assert read_results(tmp_path) == [row]
-    with pytest.raises(sm.InputError, match=r"no results at tolerance 0\.001"):
-        read_results(tmp_path, 1e-3)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -31,6 +31,8 @@ class Case:
     d: int
     family: str = ""
     """Cases of one family differ only in size or seed. By default a case is its own family."""
+    seed: int | None = None
+    """If given, `build` takes another as the keyword `seed`, and `--seeds` draws the case again."""
 
     def __post_init__(self) -> None:
         _require_name(self.name, "case")
@@ -39,6 +41,8 @@ class Case:
         for size in ("n", "d"):
             object.__setattr__(self, size, checks.whole_number(getattr(self, size), size, 1))
         object.__setattr__(self, "family", str(self.family or self.name))
+        if self.seed is not None:
+            object.__setattr__(self, "seed", checks.whole_number(self.seed, "seed", 0))
 
     @classmethod
     def from_problem(
@@ -53,30 +57,65 @@ class Case:
             }
         return cls(name, partial(Instance, problem, truth), len(problem), shape[0], family)
 
+    def with_seed(self, seed: int) -> "Case":
+        """Another draw of a case that has a seed."""
+        if seed == self.seed:
+            return self
+        name = seeded_name(unseeded_name(self.name, self.seed or 0), seed)
+        return replace(self, name=name, build=partial(self.build, seed=seed), seed=seed)
+
     def outgrows(self, other: "Case") -> bool:
         """Whether this is a larger case of the same family."""
         no_smaller = self.family == other.family and self.n >= other.n and self.d >= other.d
         return no_smaller and (self.n, self.d) != (other.n, other.d)
 
 
+def seeded_name(name: str, seed: int) -> str:
+    return f"{name}-seed{seed}" if seed else name
+
+
+def unseeded_name(name: str, seed: int) -> str:
+    """The name that all draws of a case share."""
+    return name.removesuffix(f"-seed{seed}") if seed else name
+
+
 @dataclass(frozen=True)
 class Variant:
-    """A backend, such as "osqp" or "osqp:plain", with options and under a label of its own."""
+    """A backend, such as "osqp" or "osqp:plain", with options and under a label of its own.
+
+    A list of tables of options runs each, under a label such as `short[max_iter=25]`.
+    """
 
     label: str
     backend: str
-    options: Mapping[str, Any] = field(default_factory=dict)
+    options: Mapping[str, Any] | Sequence[Mapping[str, Any]] = field(default_factory=dict)
+    libraries: tuple[str, ...] = field(default=(), repr=False)
+    """Distributions that these options bring in, whose versions are recorded too."""
 
     def __post_init__(self) -> None:
         _require_name(self.label, "variant")
         _require_name(self.backend, "backend")
         try:
-            json.dumps({**self.options}, allow_nan=False)
+            self.by_label()
         except (TypeError, ValueError):
             raise InputError(
                 f"The options of variant {self.label!r} must be a table of finite numbers, text, "
-                f"flags and lists, not {self.options!r}."
+                f"flags and lists, or a list of such tables, not {self.options!r}."
             ) from None
+
+    def by_label(self) -> dict[str, dict[str, Any]]:
+        """Each table of options, under a label that names the options in which they differ."""
+        tables: Any = [self.options] if isinstance(self.options, Mapping) else self.options
+        first, *others = tables = [{**table} for table in tables]
+        json.dumps(tables, allow_nan=False)
+        if not others:
+            return {self.label: first}
+
+        def label(table: dict[str, Any]) -> str:
+            varying = [k for k in table if any(other.get(k) != table[k] for other in tables)]
+            return f"{self.label}[{' '.join(f'{k}={table[k]}' for k in varying)}]"
+
+        return {label(table): table for table in tables}
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from setmember.arrays import Array, spectral_radii
-from setmember.bench.cases import Case, Instance
+from setmember.bench.cases import Case, Instance, seeded_name
 from setmember.model import checks, paper
 from setmember.model.box import Box
 from setmember.model.errors import InputError
@@ -169,8 +169,8 @@ def family_case(
             f"The explosive family needs d >= 2, and overflows beyond n = {_LONGEST_EXPLOSION}."
         )
     title = f"{family}-{noise}-{distribution}"
-    name = f"{title}-d{d}-n{n}" + (f"-seed{seed}" if seed else "")
-    return Case(name, partial(_build, family, n, d, noise, distribution, seed), n, d, title)
+    build = partial(_build, family, n, d, noise, distribution, seed=seed)
+    return Case(seeded_name(f"{title}-d{d}-n{n}", seed), build, n, d, title, seed)
 
 
 def _build(family: str, n: int, d: int, noise: str, distribution: str, seed: int) -> Instance:

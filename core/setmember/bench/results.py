@@ -3,42 +3,47 @@
 import json
 import math
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 from setmember.model.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "results.jsonl"
 STATUSES = ("solved", "wrong", "failed", "timeout", "out-of-memory", "unsupported", "skipped")
 Row = dict[str, Any]
 
-FIELDS = (
+FIELDS_OF_FORMAT_1 = (
     *("format", "case", "backend", "status", "seconds", "spread", "repeats", "backend_share"),
     *("peak_memory", "violation", "distance", "error", "error_ratio", "width", "unbounded_entries"),
-    *(
-        "inconsistent",
-        "determined",
-        "finished_by_core",
-        "message",
-        "phase",
-        "suite",
-        "family",
-        "n",
-        "d",
-    ),
-    *("objective", "solver", "options", "tolerance", "timeout", "memory", "threads", "jobs"),
-    *("machine", "versions", "finished", "command", "case_digest", "backend_digest", "theta"),
+    *("inconsistent", "determined", "finished_by_core", "message", "phase", "suite", "family"),
+    *("n", "d", "objective", "solver", "options", "tolerance", "timeout", "memory", "threads"),
+    *("jobs", "machine", "versions", "finished", "command", "case_digest", "backend_digest"),
+    "theta",
+)
+FIELDS = (
+    *FIELDS_OF_FORMAT_1,
+    *("task", "seed", "series", "solver_seconds", "iterations", "programs", "yardstick"),
+    *("waiting", "latency_mean", "latency_999", "latency_worst", "state_bytes", "remaining"),
+    *("judge_digest", "deviation"),
 )
 """Every line has all of these; one that does not apply is null. Stored files must stay readable, so
-a new field needs a new format, and a step in `_parse` that brings older lines up to it."""
+a new field needs a new format, and a step in `_completed` that brings older lines up to it."""
+_FIELDS_BY_FORMAT = {1: FIELDS_OF_FORMAT_1, FORMAT: FIELDS}
+_START_OF_A_LINE = b'{"format": '
+
+
+def trial_key(row: Row) -> tuple[str, float, str, str]:
+    """A later line with the same key replaces an earlier one."""
+    return row["task"], row["tolerance"], row["case"], row["backend"]
 
 
 def read_results(folder: str | Path, tolerance: float | None = None) -> list[Row]:
-    """The newest result of each backend on each case, leaving out what cannot be compared.
+    """The newest result of each trial in `folder`, in the order in which they were written.
 
-    That is a result on an older definition of its case, or at another tolerance than the given
-    one, which defaults to that of the last line.
+    A result on an older definition of its case is left out. With `tolerance`, so are those at any
+    other tolerance.
     """
     path = Path(folder) / FILE_NAME
     try:
@@ -47,13 +52,16 @@ def read_results(folder: str | Path, tolerance: float | None = None) -> list[Row
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if not rows:
         raise InputError(f"{path} has no results yet.")
-    tolerance = tolerance or rows[-1]["tolerance"]
-    rows = [row for row in rows if row["tolerance"] == tolerance]
+    rows = [row for row in rows if tolerance in (None, row["tolerance"])]
     if not rows:
         raise InputError(f"{path} has no results at tolerance {tolerance:g}.")
-    definitions = {row["case"]: row["case_digest"] for row in rows}
-    newest = {(row["case"], row["backend"]): row for row in rows}
-    return [row for row in newest.values() if row["case_digest"] == definitions[row["case"]]]
+    definitions = {trial_key(row)[:3]: row["case_digest"] for row in rows}
+    newest = {trial_key(row): row for row in rows}
+    return [
+        row
+        for row in rows
+        if row is newest[trial_key(row)] and row["case_digest"] == definitions[trial_key(row)[:3]]
+    ]
 
 
 class ResultLog:
@@ -107,10 +115,26 @@ def _parse(content: bytes, path: Path) -> tuple[list[Row], int]:
         try:
             row = json.loads(line)
         except ValueError:
-            if number == len(lines) and (rows or line.startswith(b"{")):
+            if number == len(lines) and (rows or line.startswith(_START_OF_A_LINE)):
                 return rows, len(content) - len(line)
             raise InputError(f"Line {number} of {path} is not JSON.") from None
-        if not isinstance(row, dict) or row.get("format") != FORMAT or not row.keys() >= {*FIELDS}:
-            raise InputError(f"Line {number} of {path} is not a result in format {FORMAT}.")
-        rows.append(row)
+        if not isinstance(row, dict) or not any(
+            row.get("format") == version and row.keys() >= {*fields}
+            for version, fields in _FIELDS_BY_FORMAT.items()
+        ):
+            raise InputError(f"Line {number} of {path} is not a result in format 1 to {FORMAT}.")
+        rows.append(row if row["format"] == FORMAT else _completed(row))
     return rows, len(content)
+
+
+def _completed(row: Row) -> Row:
+    """A line of format 1 as it is, with what follows from it for the fields that it lacks."""
+    seed = re.search(r"-seed(\d+)$", str(row["case"]))
+    timed = row["seconds"] is not None and row["backend_share"] is not None
+    derived = {
+        "task": "estimate",
+        "seed": int(seed[1]) if seed else 0,
+        "series": row["backend"],
+        "solver_seconds": row["seconds"] * row["backend_share"] if timed else None,
+    }
+    return dict.fromkeys(FIELDS) | derived | row

@@ -1,11 +1,14 @@
 """The built-in suites, and the search for a suite by name."""
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from setmember.backends.registry import registry
-from setmember.bench.cases import Suite
+from setmember.bench.cases import Case, Suite
 from setmember.bench.families import family_case as case
 from setmember.bench.suite_file import read_suite
+from setmember.model.checks import whole_number
 from setmember.model.errors import InputError
 
 
@@ -47,8 +50,10 @@ def built_in_suites() -> list[Suite]:
     return [Suite(name, cases) for name, cases in named.items()]
 
 
-def find_suite(name: str | Path) -> Suite:
+def find_suite(name: str | Path | Suite) -> Suite:
     """A built-in suite, a plugin's, or the one in a TOML file."""
+    if isinstance(name, Suite):
+        return name
     if Path(name).suffix.lower() == ".toml":
         return read_suite(Path(name))
     suites, faults = {suite.name: suite for suite in built_in_suites()}, registry.failures()
@@ -69,3 +74,28 @@ def find_suite(name: str | Path) -> Suite:
         f"There is no suite {str(name)!r}: choose from {', '.join(suites)}, "
         f"or give a .toml file{broken}."
     )
+
+
+def choose_cases(suite: Suite, names: Sequence[str] | None, seeds: int = 1) -> list[Case]:
+    """The named cases, or all; each that has a seed is drawn with `seeds` seeds from its own on."""
+    seeds = whole_number(seeds, "seeds", 1)
+    named = [_named(suite, name) for name in names] if names else suite.cases
+    chosen = {each.name: each for each in named}
+    for each in named:
+        if each.seed is not None:
+            for seed in range(each.seed + 1, each.seed + seeds):
+                drawn = each.with_seed(seed)
+                chosen.setdefault(drawn.name, drawn)
+    return list(chosen.values())
+
+
+def _named(suite: Suite, name: str) -> Case:
+    """A name such as `…-seed3` also finds a draw that the suite does not list."""
+    known = {each.name: each for each in suite.cases}
+    if name in known:
+        return known[name]
+    if seed := re.search(r"-seed(\d+)$", name):
+        for each in suite.cases:
+            if each.seed is not None and (drawn := each.with_seed(int(seed[1]))).name == name:
+                return drawn
+    raise InputError(f"Suite {suite.name!r} has no case {name!r}: choose from {', '.join(known)}.")

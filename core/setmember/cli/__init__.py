@@ -21,6 +21,8 @@ _COMMANDS = {
     "backends": ("backends", "List the installed backends."),
     "bench": ("bench", "Compare backends on a suite of problems."),
     "report": ("bench", "Write the report of a benchmark run again."),
+    "compare": ("bench", "Tell whether a benchmark run is worse than another."),
+    "export": ("bench", "Write the programs of a suite to files."),
     "paper": ("paper", "Reproduce the experiments of the paper."),
 }
 

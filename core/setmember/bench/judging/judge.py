@@ -14,7 +14,7 @@ from setmember.bench.judging.optimum import Optimum, prove_optimum
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.fitting.estimate import estimate
 from setmember.fitting.result import Estimate
-from setmember.model.errors import BackendError, InconsistentData, InputError, Label, Stalled
+from setmember.model.errors import BackendError, InconsistentData, InputError, Label
 
 _PROPOSERS = ("daqp", "clarabel")
 """They only propose the optimum; `prove_optimum` decides."""
@@ -27,9 +27,9 @@ def allowed_distance(tolerance: float) -> float:
 
 
 class Judge:
-    def __init__(self, instance: Instance, backend: Backend, presolve: bool, tolerance: float):
+    def __init__(self, instance: Instance, backend: Backend, tolerance: float):
         self._problem, self._truth = instance
-        self._backend, self._presolve, self._tolerance = backend, presolve, tolerance
+        self._backend, self._tolerance = backend, tolerance
 
     def __call__(self, seen: Observed) -> dict[str, Any]:
         """The status and the measures of quality, as fields of a result."""
@@ -42,7 +42,7 @@ class Judge:
         fields = self._measures(seen.fit)
         if self._backend.objective == "least-squares":
             fields |= self._suboptimality(seen.fit)
-        if self._backend.objective == "enclosure":
+        if all(mode.lower is not None for mode in seen.fit.values()):
             fields |= _width(list(seen.fit.values()))
         return {"status": "solved", **fields}
 
@@ -53,7 +53,7 @@ class Judge:
         modes = self._problem.by_mode()
         for proposer in (name for name in _PROPOSERS if name in registry.backends()):
             try:
-                fit = estimate(self._problem, backend=proposer)
+                fit = estimate(self._problem, backend=proposer, check=False)
             except InconsistentData:
                 return None
             except BackendError:
@@ -71,11 +71,13 @@ class Judge:
         fields: dict[str, Any] = {
             "violation": max(mode.violation for mode in modes),
             "determined": all(mode.determined for mode in modes),
-            "finished_by_core": sum((mode.info or {}).get("finished_by_core", 0) for mode in modes),
             "theta": {str(mode.label): mode.theta.tolist() for mode in modes},
         }
         if len(optima) == len(fit):
             fields["distance"] = max(optima[mode.label].distance(mode.theta) for mode in modes)
+            fields["deviation"] = {
+                str(label): _rounded(optima[label].deviation(fit[label].theta)) for label in fit
+            }
         if self._truth is not None and fields["determined"]:
             fields["error"] = max(_error(mode.theta, self._truth[mode.label]) for mode in modes)
             if len(optima) == len(fit):
@@ -97,14 +99,11 @@ class Judge:
 
     def _verdict(self, seen: Observed) -> dict[str, Any]:
         """The core proves inconsistency after any fault, so only the backend's own word counts."""
-        prepared = self._presolve and self._backend.solve_qp is not None
-        faults = [error for error in seen.errors if not (prepared and isinstance(error, Stalled))]
-        if faults:
-            said = f"{type(faults[0]).__name__}: {faults[0]}"
+        if seen.errors:
+            said = f"{type(seen.errors[0]).__name__}: {seen.errors[0]}"
             return {"status": "failed", "message": f"No verdict on inconsistent data. {said}"}
         if seen.said_infeasible or seen.last_call is None or self._scale_exceeds_one(seen):
-            helped = 0 if seen.said_infeasible else len(seen.errors)
-            return {"status": "solved", "inconsistent": True, "finished_by_core": helped}
+            return {"status": "solved", "inconsistent": True}
         if not self._backend.promises_membership:
             return self._no_verdict()
         return {"status": "wrong", "message": "It gave an answer, but the data are inconsistent."}
@@ -126,6 +125,12 @@ class Judge:
         return {"status": "unsupported", "message": why}
 
 
+def _rounded(values: Array) -> list[float]:
+    """Far finer than any allowed distance, and short in the results file."""
+    rounded: list[float] = values.round(7).tolist()
+    return rounded
+
+
 def _error(theta: Array, truth: Array) -> float:
     return float(norms((theta - truth).ravel()) / (norms(np.ravel(truth)) or 1.0))
 
@@ -134,6 +139,11 @@ def _width(modes: list[ModeEstimate]) -> dict[str, Any]:
     """Entry by entry, as the entries of Θ need not share a unit."""
     exact = np.concatenate([np.subtract(*mode.set.bounds()[::-1]) for mode in modes])
     given = np.concatenate([np.subtract(mode.upper, mode.lower) for mode in modes])  # type: ignore[arg-type]
+    return width_against(exact, given)
+
+
+def width_against(exact: Array, given: Array) -> dict[str, Any]:
+    """The fields `width` and `unbounded_entries`, from the lengths of two sets of intervals."""
     scored = np.isfinite(exact) & (exact > 0)
     ratios = np.maximum(given[scored] / exact[scored], 1.0)
     finite = ratios[np.isfinite(ratios)]

@@ -36,8 +36,12 @@ class Optimum(NamedTuple):
     moments: Array
     """d×p: the residuals, in `units`, times X."""
 
+    def deviation(self, theta: Array) -> Array:
+        """Θ − Θ* as a vector whose length is the distance."""
+        return ((theta - self.theta) / self.units[:, None] @ self.triangle.T).ravel()
+
     def distance(self, theta: Array) -> float:
-        return float(np.linalg.norm((theta - self.theta) / self.units[:, None] @ self.triangle.T))
+        return float(np.linalg.norm(self.deviation(theta)))
 
     def excess_loss(self, theta: Array) -> float:
         step = (theta - self.theta) / self.units[:, None]

@@ -1,133 +1,130 @@
-"""The report's pictures."""
+"""What each chart shows. The page and the figure files draw these, each with its own library."""
 
-import base64
-import io
 import math
-import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator
+from statistics import geometric_mean
 from typing import Any
 
-import matplotlib as mpl
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
+import numpy as np
 
-from setmember.bench.reporting.analysis import Sweep, profiles
+from setmember.bench.reporting.chart_layout import Axis, Chart, Line, Point, laid_out
+from setmember.bench.reporting.contests import BASELINE, Contest, by_backend, grouped, solved
+from setmember.bench.reporting.intervals import mean_over_seeds
+from setmember.bench.reporting.ranking import common_cases, time_of
+from setmember.bench.reporting.text import counted
 from setmember.bench.results import Row
-from setmember.model.text import printable
 
-Styles = Mapping[str, Mapping[str, Any]]
-STYLE: Any = {
-    "text.parse_math": False,
-    "font.size": 9.5,
-    "axes.titlesize": 10.5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "grid.color": "#e6e6e6",
-    "legend.frameon": False,
-    "legend.fontsize": 9,
-    "svg.hashsalt": "setmember",
-}
-_MOST_TICKS = 8
-_MARKERS = "osD^vP<>Xh*"
-_QUANTITIES = {"seconds": "time (s)", "error": "relative error of Θ", "peak_memory": "peak memory"}
+_TIMES = {"whole": "time (s)", "solver": "solver's own time (s)"}
 _SIZES = {"n": "samples n", "d": "outputs d"}
+_LEAST_MEMORY = 1e6
+"""Smaller rises are the allocator's whim."""
+_FITTED_SIZES = 3
+"""The slope of time is fitted on this many of the largest sizes, where overheads fade."""
+_FINEST_PRECISION = 1e-12
+"""An exact answer is drawn here, as zero has no place on a log axis."""
+_PRECISIONS = {
+    "least-squares": ("distance to the optimum (half-widths of W)", lambda row: row["distance"]),
+    "feasibility": ("violation (share of W's width)", lambda row: row["violation"]),
+    "bounds": ("excess width of the bounds", lambda row: row["width"] and row["width"] - 1),
+}
 
 
-def styles(backends: Iterable[str]) -> Styles:
-    """A backend looks the same in every picture, and `:plain` is its dashed twin."""
-    solvers = {name: name.removesuffix(":plain") for name in backends}
-    order = list(dict.fromkeys(solvers.values()))
-    return {
-        name: {
-            "color": f"C{order.index(solver) % 10}",
-            "marker": _MARKERS[order.index(solver) % len(_MARKERS)],
-            "linestyle": "-" if name == solver else "--",
-            "markersize": 5,
-            "markerfacecolor": "none",
-        }
-        for name, solver in solvers.items()
+def profiles(contest: Contest, clock: str) -> Iterator[Chart]:
+    """Performance profiles of time and memory, for each objective that has rivals."""
+    measures: dict[str, Any] = {
+        _TIMES[clock].removesuffix(" (s)"): lambda row: time_of(row, clock),
+        "peak memory": lambda row: max(row["peak_memory"] or 0, _LEAST_MEMORY),
     }
+    for objective, rows in grouped(contest.rows, lambda row: row["objective"]).items():
+        done = {backend: solved(own) for backend, own in by_backend(rows).items()}
+        if objective == BASELINE or len(done) < 2 or not any(done.values()):
+            continue
+        for name, measure in measures.items():
+            cases = grouped((r for own in done.values() for r in own.values()), _case)
+            best = {case: min(map(measure, own)) for case, own in cases.items()}
+            ratios = {b: [measure(r) / best[c] for c, r in own.items()] for b, own in done.items()}
+            largest = max(ratio for own in ratios.values() for ratio in own)
+            if largest > 1 or name != "peak memory":
+                lines = [_profile(b, own, 2 * largest, contest) for b, own in ratios.items()]
+                x = Axis(f"within this factor of the least {name}")
+                y = Axis("share of the cases", log=False)
+                yield laid_out(Chart(f"Profile of {name}: {objective}", x, y, lines, steps=True))
 
 
-def draw_sweep(axes: Axes, sweep: Sweep, field: str, looks: Styles) -> None:
-    lines = {}
-    for backend, curve in sweep.curves(field).items():
-        slope = "" if curve.slope is None else f"  {curve.slope:+.2f}".replace("-", "−")
-        lines[_label(backend) + slope] = axes.loglog(curve.sizes, curve.values, **looks[backend])[0]
-    axes.set(xlabel=_SIZES[sweep.size], ylabel=_QUANTITIES[field])
-    _finish(axes, lines, "slope")
-    if len(sizes := sorted({row[sweep.size] for row in sweep.rows})) <= _MOST_TICKS:
-        axes.set_xticks(sizes)
+def _profile(backend: str, ratios: list[float], end: float, contest: Contest) -> Line:
+    count = len(contest.cases)
+    steps = sorted({1.0, end, *ratios})
+    points = [Point(step, sum(ratio <= step for ratio in ratios) / count) for step in steps]
+    if unsolved := count - len(ratios):
+        points[-1] = points[-1]._replace(fault=f"{counted(unsolved, 'case')} not solved")
+    return Line(backend, [backend], points)
 
 
-def _draw_profile(axes: Axes, rows: list[Row], field: str, looks: Styles) -> None:
-    ratios, lines = profiles(rows, field), {}
-    end = 2 * max([r for own in ratios.values() for r in own if r < math.inf], default=1.0)
-    for backend, own in ratios.items():
-        steps = sorted({1.0, end, *(ratio for ratio in own if ratio < math.inf)})
-        shares = [sum(ratio <= step for ratio in own) / len(own) for step in steps]
-        look = {**looks[backend], "markevery": [len(steps) // 2]}
-        lines[_label(backend)] = axes.step(steps, shares, where="post", **look)[0]
-    axes.set(xscale="log", xlim=(1, end), ylim=(-0.02, 1.02), ylabel="cases solved")
-    axes.set_xlabel(f"within this factor of the least {_QUANTITIES[field].removesuffix(' (s)')}")
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    _finish(axes, lines, None)
+def sweeps(contest: Contest, clock: str) -> Iterator[Chart]:
+    """Time and error on the cases of one family that differ in one size alone."""
+    measures: dict[str, Any] = {
+        _TIMES[clock]: lambda row: time_of(row, clock),
+        "relative error of Θ": lambda row: row["error"],
+    }
+    for size, fixed in (("n", "d"), ("d", "n")):
+        groups = grouped(contest.rows, lambda row, fixed=fixed: (row["family"], row[fixed]))  # type: ignore[misc]
+        for (family, value), rows in groups.items():
+            for name, measure in measures.items():
+                fitted = _FITTED_SIZES if name == _TIMES[clock] else 0
+                lines = [_curve(own, size, measure, fitted) for own in by_backend(rows).values()]
+                if len({p.x for line in lines for p in line.points if p.y}) > 1:
+                    title = f"{name.removesuffix(' (s)')} against {size}: {family}"
+                    x = Axis(_SIZES[size], ticks=sorted({row[size] for row in rows}))
+                    title = f"{title[0].upper()}{title[1:]}, {fixed} = {value:,}"
+                    yield laid_out(Chart(title, x, Axis(name), lines))
 
 
-def _finish(axes: Axes, lines: Mapping[str, Any], title: str | None) -> None:
-    for axis in (axes.xaxis, axes.yaxis):
-        if axis.get_scale() == "log":
-            low, high = axis.get_view_interval()
-            ticks = (1,) if high > 100 * low else (1, 2, 5) if high > 4 * low else range(1, 10)
-            axis.set_major_locator(LogLocator(subs=tuple(ticks)))
-            axis.set_major_formatter(FuncFormatter(_tick))
-            axis.set_minor_formatter(NullFormatter())
-    if lines:
-        place: Any = {"loc": "upper left", "bbox_to_anchor": (1, 1), "alignment": "right"}
-        axes.legend(list(lines.values()), list(lines), title=title, **place)
+def _curve(rows: list[Row], size: str, measure: Any, fitted: int) -> Line:
+    points = []
+    for x, draws in sorted(grouped(rows, lambda row: row[size]).items()):
+        mean = mean_over_seeds((r, y) for r in solved(draws).values() if (y := measure(r)))
+        fault = ", ".join(sorted({row["status"] for row in draws} - {"solved"})) or None
+        if mean or fault:
+            points.append(Point(x, mean and mean.value, mean and mean.factor, fault))
+    logs = np.log([(p.x, p.y) for p in points if p.y and not p.fault][-fitted:])
+    slope = float(np.polyfit(logs[:, 0], logs[:, 1], 1)[0]) if len(logs) > 1 else None
+    return Line(rows[0]["backend"], [rows[0]["backend"]], points, slope)
 
 
-def _tick(value: float, _: Any) -> str:
-    if 1e-3 <= value < 1e4:
-        return f"{value:g}"
-    digits, exponent = f"{value:.2e}".split("e")
-    return f"{float(digits):g}e{int(exponent)}"
+def work_precision(contest: Contest, everything: list[Contest], clock: str) -> Iterator[Chart]:
+    """A line for each backend, through its tolerances and its list of options."""
+    alike = [c for c in everything if (c.task, c.machine) == (contest.task, contest.machine)]
+    objectives = grouped((row for c in alike for row in c.rows), lambda row: row["objective"])
+    for objective, (name, precision) in _PRECISIONS.items():
+        rows = objectives.get(objective, [])
+        runs = grouped(rows, lambda row: (row["series"], row["backend"], row["tolerance"]))
+        series = grouped(rows, lambda row: row["series"])
+        if len(runs) == len(series):
+            continue
+        common = common_cases([solved(own) for own in runs.values()])
+        lines = []
+        for label, own in series.items():
+            found = (
+                _work(run, common, precision, clock) for k, run in runs.items() if k[0] == label
+            )
+            if points := sorted(filter(None, found), key=lambda point: point.x):
+                lines.append(Line(label, list(by_backend(own)), points))
+        if lines:
+            title = f"Work and precision: {objective}, on {counted(len(common), 'common case')}"
+            yield laid_out(Chart(title, Axis(name), Axis(_TIMES[clock]), lines))
 
 
-def _label(name: str) -> str:
-    text = printable(name)
-    return text if len(text) <= 24 else f"{text[:12]}…{text[-11:]}"
+def _work(rows: list[Row], common: set[str], precision: Any, clock: str) -> Point | None:
+    done = [row for case, row in solved(rows).items() if case in common]
+    errors = [max(e, _FINEST_PRECISION) for row in done if (e := precision(row)) is not None]
+    time = mean_over_seeds((row, time_of(row, clock)) for row in done)
+    if not (errors and time and math.isfinite(sum(errors))):
+        return None
+    unsolved = max(len(rows) - len(solved(rows)), len(common) - len(done))
+    fault = f"{counted(unsolved, 'case')} not solved" if unsolved else None
+    note = f"{rows[0]['backend']} at tolerance {rows[0]['tolerance']:g}"
+    return Point(geometric_mean(errors), *time, fault, note)
 
 
-def sweep_picture(sweep: Sweep, looks: Styles) -> str:
-    with mpl.rc_context(STYLE):
-        figure, panels = _figure(len(looks))
-        for axes, field in zip(panels, ("seconds", "error"), strict=True):
-            draw_sweep(axes, sweep, field, looks)
-            axes.set_visible(bool(axes.lines))
-        return _data_address(figure)
-
-
-def profile_picture(rows: list[Row], looks: Styles) -> str:
-    with mpl.rc_context(STYLE):
-        figure, panels = _figure(len(looks))
-        for axes, field in zip(panels, ("seconds", "peak_memory"), strict=True):
-            _draw_profile(axes, rows, field, looks)
-            axes.set_visible(bool(axes.lines))
-        return _data_address(figure)
-
-
-def _figure(backends: int) -> tuple[Figure, Any]:
-    figure = Figure(figsize=(11.5, max(3.6, 0.9 + 0.2 * backends)), layout="constrained")
-    return figure, figure.subplots(1, 2)
-
-
-def _data_address(figure: Figure) -> str:
-    picture = io.BytesIO()
-    with warnings.catch_warnings():
-        # The tables show a name in full, in the reader's own fonts.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(picture, format="svg", metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
+def _case(row: Row) -> str:
+    return str(row["case"])

@@ -13,9 +13,15 @@ from typing import Any
 import numpy as np
 
 _CORE = Path(__file__).resolve().parents[2]
+_TRIAL = Path(__file__).with_name("trial.py")
 _NOT_IN_A_SOLVE = {"bandits", "bench", "cli", "files", "paper", "plots", "sklearn.py", "testing"}
 _LIBRARIES = tuple(
-    Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "purelib", "platlib")
+    Path(folder).resolve()
+    for folder in (
+        *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")),
+        # An environment may also see the user's packages, or those of another environment.
+        *(entry for entry in sys.path if Path(entry).name in ("site-packages", "dist-packages")),
+    )
 )
 
 
@@ -32,6 +38,12 @@ def core_digest() -> str:
     sources = sorted(_CORE.rglob("*.py"))
     used = [path for path in sources if path.relative_to(_CORE).parts[0] not in _NOT_IN_A_SOLVE]
     return digest([path.read_bytes() for path in used])
+
+
+def judge_digest() -> str:
+    """What decides a trial's status and measures."""
+    sources = [*sorted((_CORE / "bench" / "judging").glob("*.py")), _TRIAL]
+    return digest([path.read_bytes() for path in sources])
 
 
 def _pieces(value: Any, seen: dict[Any, Any]) -> Iterator[bytes]:

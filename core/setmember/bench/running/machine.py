@@ -10,11 +10,15 @@ from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from time import perf_counter
 from typing import Any
 
+import numpy as np
 import psutil
 
 _LINUX = sys.platform == "linux"
+_SCHEDULER_STATISTICS = Path("/proc/thread-self/schedstat")
+_YARDSTICK_RUNS = 10
 
 
 @cache
@@ -38,6 +42,26 @@ def versions(distributions: Iterable[str]) -> dict[str, str | None]:
         except metadata.PackageNotFoundError:
             found[name] = None
     return found
+
+
+def yardstick() -> float:
+    """Seconds for a fixed mix of Python and small matrices: the processor's pace just now."""
+    matrix, times = np.linspace(0, 1, 2000).reshape(4, 500), []
+    for _ in range(_YARDSTICK_RUNS):
+        start = perf_counter()
+        for _ in range(10):
+            gram = matrix @ matrix.T + np.eye(4)
+            sorted(np.abs(np.linalg.solve(gram, matrix[:, :20])).max(axis=0).tolist())
+        times.append(perf_counter() - start)
+    return min(times)
+
+
+def seconds_waited() -> float:
+    """How long this thread has been ready to run without a processor. Only Linux can tell."""
+    try:
+        return int(_SCHEDULER_STATISTICS.read_bytes().split()[1]) / 1e9
+    except OSError:
+        return 0.0
 
 
 class PeakMemory:

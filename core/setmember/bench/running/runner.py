@@ -4,18 +4,20 @@ import os
 import re
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, wait
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import sleep
 
-from setmember.bench.cases import Case, Suite, Variant
-from setmember.bench.results import ResultLog, Row
-from setmember.bench.running.entrants import choose_entrants
-from setmember.bench.running.plan import Task, plan
+from setmember.bench.cases import Suite, Variant
+from setmember.bench.judging.tasks import TASKS
+from setmember.bench.results import ResultLog, Row, trial_key
+from setmember.bench.running.entrants import choose_entrants, qpsolvers_variants
+from setmember.bench.running.plan import PlannedTrial, plan
 from setmember.bench.running.pools import ClusterPool, LocalPool, Pending
 from setmember.bench.running.trial import Settings
-from setmember.bench.suites import find_suite
+from setmember.bench.suites import choose_cases, find_suite
 from setmember.engine.prepare import TOLERANCE
 from setmember.model.checks import positive_number, whole_number
 from setmember.model.errors import InputError
@@ -27,13 +29,16 @@ _LEAST_MEMORY = 50_000_000
 
 def run(
     suite: str | Path | Suite,
-    out: str | Path,
+    out: str | Path | None,
     *,
-    backends: Sequence[str] | None = None,
+    task: str = "estimate",
+    backends: str | Sequence[str] | None = None,
     variants: Sequence[Variant] = (),
+    qpsolvers: bool = False,
     plain: bool = False,
     cases: Sequence[str] | None = None,
-    tolerance: float = TOLERANCE,
+    seeds: int = 1,
+    tolerance: float | Sequence[float] = TOLERANCE,
     timeout: float = 10.0,
     memory: int | str = "4GB",
     threads: int = 1,
@@ -45,91 +50,105 @@ def run(
 ) -> list[Row]:
     """Appends to `out`/results.jsonl, and returns the result of every trial, new or kept.
 
-    The arguments are those of `setmember bench`.
+    With None for `out`, nothing is saved. The other arguments are those of `setmember bench`.
     """
     if os.name != "posix":
         raise InputError("The benchmark needs Linux or macOS; on Windows, run it in WSL.")
-    settings = Settings(
-        positive_number(tolerance, "tolerance", below=1),
-        positive_number(timeout, "timeout"),
-        _bytes(memory),
-        whole_number(threads, "threads", 1),
-        None if repeats is None else whole_number(repeats, "repeats", 1),
+    if task not in TASKS:
+        raise InputError(f"There is no task {task!r}: choose from {', '.join(TASKS)}.")
+    tolerances = tolerance if isinstance(tolerance, list | tuple) and tolerance else [tolerance]
+    each_settings = dict.fromkeys(
+        Settings(
+            task,
+            positive_number(each, "tolerance", below=1),
+            positive_number(timeout, "timeout"),
+            _bytes(memory),
+            whole_number(threads, "threads", 1),
+            None if repeats is None else whole_number(repeats, "repeats", 1),
+        )
+        for each in tolerances
     )
     if whole_number(jobs, "jobs", 1) > 1 and scheduler:
         raise InputError("Give jobs or a scheduler, not both: a cluster's workers are its jobs.")
-    found = suite if isinstance(suite, Suite) else find_suite(suite)
-    entrants = choose_entrants(backends, [*found.variants, *variants], plain)
-    source = None if isinstance(suite, Suite) else str(suite)
-    tasks = plan(found.name, source, _chosen(found, cases), entrants, settings)
-    with closing(ResultLog(Path(out))) as log:
-        _keep_earlier(tasks, log, retry)
-        if not all(task.result for task in tasks):
+    found = find_suite(suite)
+    always = qpsolvers_variants() if qpsolvers else []
+    entrants = choose_entrants(task, backends, [*found.variants, *variants], always, plain)
+    chosen = choose_cases(found, cases, seeds)
+    trials = plan(found.name, _source(suite), chosen, entrants, list(each_settings))
+    with ExitStack() as stack:
+        folder = stack.enter_context(TemporaryDirectory()) if out is None else out
+        log = stack.enter_context(closing(ResultLog(Path(folder))))
+        _keep_earlier(trials, log, retry)
+        if not all(planned.result for planned in trials):
             with closing(ClusterPool(scheduler) if scheduler else LocalPool(jobs)) as pool:
-                _work_through(tasks, pool, log, progress)
-    return [task.result for task in tasks if task.result]
+                _work_through(trials, pool, log, progress)
+    return [planned.result for planned in trials if planned.result]
 
 
-def _keep_earlier(tasks: list[Task], log: ResultLog, retry: bool) -> None:
-    rows = [row for row in log.earlier if row["tolerance"] == tasks[0].header["tolerance"]]
-    newest = {(row["case"], row["backend"]): row for row in rows}
-    last = {row["case"]: row for row in rows}
-    for task in tasks:
-        row = newest.get((task.case.name, task.header["backend"]))
-        if row and task.settled_by(row, retry):
+def _source(suite: str | Path | Suite) -> str | None:
+    """What finds the suite again, from any folder."""
+    if isinstance(suite, Suite):
+        return None
+    return os.path.abspath(suite) if Path(suite).suffix.lower() == ".toml" else str(suite)
+
+
+def _keep_earlier(trials: list[PlannedTrial], log: ResultLog, retry: bool) -> None:
+    newest = {trial_key(row): row for row in log.earlier}
+    last_on_case = {trial_key(row)[:3]: row for row in log.earlier}
+    for planned in trials:
+        row = newest.get(trial_key(planned.header))
+        if row and planned.settled_by(row, retry):
+            planned.result = row
+    remaining = sum(not planned.result for planned in trials)
+    for planned in trials:
+        if row := planned.result:
             # The report takes a case's definition from its last line, which must be today's.
-            now = {name: task.header[name] for name in ("case_digest", "family", "n", "d")}
-            stale = any(not now.items() <= line.items() for line in (row, last[task.case.name]))
-            task.result = log.append(row | now) if stale else row
+            now = {name: planned.header[name] for name in ("case_digest", "family", "n", "d")}
+            lines = row, last_on_case[trial_key(row)[:3]]
+            if any(not now.items() <= line.items() for line in lines):
+                planned.result = log.append(row | now | {"remaining": remaining})
 
 
 def _work_through(
-    tasks: list[Task], pool: LocalPool | ClusterPool, log: ResultLog, progress: bool
+    trials: list[PlannedTrial], pool: LocalPool | ClusterPool, log: ResultLog, progress: bool
 ) -> None:
     from tqdm import tqdm
 
-    waiting = [task for task in tasks if not task.result]
-    running: dict[Pending, Task] = {}
-    done = len(tasks) - len(waiting)
+    waiting = [planned for planned in trials if not planned.result]
+    running: dict[Pending, PlannedTrial] = {}
+    done = len(trials) - len(waiting)
     # `None` leaves the bar out where standard error is not a terminal.
     hidden = None if progress else True
-    with tqdm(total=len(tasks), initial=done, unit="trial", disable=hidden, leave=False) as bar:
+    with tqdm(total=len(trials), initial=done, unit="trial", disable=hidden, leave=False) as bar:
 
-        def record(task: Task, fields: Row) -> None:
-            now = datetime.now(UTC).isoformat(timespec="seconds")
-            task.result = log.append(task.header | fields | {"finished": now, "jobs": capacity})
+        def record(planned: PlannedTrial, fields: Row) -> None:
+            circumstances = {
+                "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+                "jobs": capacity,
+                "remaining": len(waiting) + len(running),
+            }
+            planned.result = log.append(planned.header | fields | circumstances)
             bar.update()
 
         while waiting or running:
             capacity = pool.capacity()
-            for task in list(waiting):
+            for planned in list(waiting):
                 if len(running) >= capacity:
                     break
-                if not task.ready:
+                if not planned.ready:
                     continue
-                if skipped := task.reason_to_skip():
-                    record(task, skipped)
-                elif pending := pool.submit(task.trial, task.case.family):
-                    running[pending] = task
-                else:
-                    continue
-                waiting.remove(task)
-            names = (f"{task.header['backend']} on {task.case.name}" for task in running.values())
+                if skipped := planned.reason_to_skip():
+                    waiting.remove(planned)
+                    record(planned, skipped)
+                elif pending := pool.submit(planned.trial, planned.case.family):
+                    waiting.remove(planned)
+                    running[pending] = planned
+            names = (f"{each.header['backend']} on {each.case.name}" for each in running.values())
             bar.set_postfix_str(printable(", ".join(names)) or "waiting for a worker")
             if waiting and not running:
                 sleep(_REFRESH_SECONDS)
             for pending in wait(running, _REFRESH_SECONDS, FIRST_COMPLETED).done:
                 record(running.pop(pending), pool.result(pending))
-
-
-def _chosen(suite: Suite, names: Sequence[str] | None) -> Sequence[Case]:
-    known = {case.name: case for case in suite.cases}
-    for name in names or ():
-        if name not in known:
-            raise InputError(
-                f"Suite {suite.name!r} has no case {name!r}: choose from {', '.join(known)}."
-            )
-    return [known[name] for name in dict.fromkeys(names or known)]
 
 
 def _bytes(size: int | str) -> int:

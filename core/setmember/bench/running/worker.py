@@ -13,7 +13,8 @@ from typing import Any
 
 import psutil
 
-from setmember.bench.running.trial import PATIENCE, Phase, Trial, perform
+from setmember.bench.running.import_clock import PATIENCE, Phase
+from setmember.bench.running.trial import Trial, perform
 
 IDLE_SECONDS = 120.0
 """A worker that nobody has spoken to for this long ends itself."""
