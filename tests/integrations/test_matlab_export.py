@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.io import loadmat
 
@@ -42,7 +43,7 @@ def test_the_half_spaces_act_on_theta_column_by_column(tmp_path):
     inside = [bool((file["G"] @ at.ravel(order="F") <= file["g"]).all()) for at in trials]
     assert inside == [members.contains(at) for at in trials]
     assert 0 < sum(inside) < 40
-    assert np.array_equal([file["lower"], file["upper"]], members.bounds())
+    assert np.array_equal([file["Theta_lower"], file["Theta_upper"]], members.bounds())
     assert file["W"]["upper"].tolist() == [0.1, 0.2]
     assert (file["period"], file["guarantee"]) == (-1, "given-noise")
 
@@ -53,11 +54,16 @@ def test_modes_of_pairs_with_a_curved_set(tmp_path):
     problem = sm.Problem.from_pairs(X, noise.sample(40, rng), noise, modes=["on", "off"] * 20)
     fit = sm.estimate(problem)
     modes = exported(fit, tmp_path)["modes"]
-    assert [mode["mode"] for mode in modes] == list(fit)
+    assert [mode["label"] for mode in modes] == list(fit)
     for mode in modes:
-        assert np.array_equal(mode["Theta"], fit[mode["mode"]].theta)
+        assert np.array_equal(mode["Theta"], fit[mode["label"]].theta)
         assert np.array_equal(mode["W"]["S"], noise.S)
         assert (mode["G"].size, "A" in mode) == (0, False)
+
+
+def test_a_label_has_a_character_for_each_of_its_bytes(tmp_path):
+    problem = sm.Problem.from_trajectory(pd.Series([1.0, 2, 4], name="T °C"), sm.Box(1))
+    assert exported(sm.estimate(problem), tmp_path)["outputs"] == "T °C "
 
 
 def test_only_a_fit_is_exported(tmp_path):

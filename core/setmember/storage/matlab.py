@@ -45,16 +45,17 @@ def save_matlab(fit: Any, path: str | os.PathLike[str]) -> None:
 
 def _variables(mode: ModeEstimate, period: float | None) -> dict[str, Any]:
     layout, (lower, upper) = mode.layout, mode.set.bounds()
+    # `mode`, `lower` and `upper` would hide MATLAB's functions of those names.
     variables = {
-        "mode": mode.label if isinstance(mode.label, str) else float(mode.label),
+        "label": _text(mode.label) if isinstance(mode.label, str) else float(mode.label),
         "Theta": mode.theta,
-        "lower": lower,
-        "upper": upper,
+        "Theta_lower": lower,
+        "Theta_upper": upper,
         **dict(zip("Gg", _halfspaces(mode), strict=True)),
         "W": _noise(mode.noise),
         "sensor_noise": np.empty((0, 0)) if mode.sensor_noise is None else mode.sensor_noise,
         "guarantee": mode.guarantee,
-        "refutation": mode.refutation or "",
+        "refutation": _text(mode.refutation or ""),
         "period": float(period or _UNKNOWN_PERIOD),
         "outputs": _cells(layout.row_labels),
         "regressors": _cells(layout.column_labels),
@@ -91,4 +92,9 @@ def _noise(noise: NoiseSet) -> dict[str, Array]:
 
 
 def _cells(labels: list[str]) -> Array:
-    return np.array(labels, dtype=object)
+    return np.array(list(map(_text, labels)), dtype=object)
+
+
+def _text(text: str) -> str:
+    """Octave reads as many bytes as there are characters, so without blanks it would cut "T °C"."""
+    return text.ljust(len(text.encode()))
