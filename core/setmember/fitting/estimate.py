@@ -11,15 +11,14 @@ from setmember.engine.custom_loss import Loss
 from setmember.engine.prepare import TOLERANCE, prepare
 from setmember.engine.smallest_scale import fitting_scale
 from setmember.estimation.core_points import CORE_POINTS, POINTS
-from setmember.estimation.fit_mode import Settings, fit_mode
+from setmember.estimation.fit_mode import Settings
 from setmember.estimation.sensor.bounds import estimate_bounds
 from setmember.estimation.sensor.conflict import refuted_scale
 from setmember.estimation.sensor.equations import filtered_equations
-from setmember.estimation.sensor.fit import fit_readings
-from setmember.fitting.recommendation import recommended_scale
+from setmember.fitting.modes import fit_modes
 from setmember.fitting.result import Estimate
 from setmember.model.checks import positive_number
-from setmember.model.errors import InconsistentData, InputError, Unsupported
+from setmember.model.errors import InputError, Unsupported
 from setmember.model.noise import Auto
 from setmember.model.problem import Problem, require_fittable
 
@@ -60,25 +59,7 @@ def estimate(
         if not isinstance(flag, bool | np.bool_):
             raise InputError(f"{name} must be True or False, not {flag!r}.")
     settings = Settings(method, point, presolve, tolerance, options, loss, check)
-    modes, conflicts = {}, []
-    for label, data in problem.by_mode().items():
-        noise, context = problem.noise[label], (problem.layout, label, settings, problem.left_out)
-        try:
-            if problem.sensor_noise is None:
-                modes[label] = fit_mode(data, noise, *context)
-            else:
-                modes[label] = fit_readings(data, noise, problem.sensor_noise, *context)
-        except InconsistentData as conflict:
-            conflicts.append(conflict)
-    if conflicts:
-        # The worst mode's scale is the one that would fit them all.
-        worst = max(conflicts, key=lambda conflict: conflict.scale)
-        if problem.sensor_noise is not None:
-            worst.recommended = max(conflict.recommended or 1.0 for conflict in conflicts)
-            raise worst from None
-        recommended = recommended_scale(problem) if check else None
-        raise InconsistentData(worst.mode, worst.samples, worst.scale, recommended=recommended)
-    return Estimate(problem, method.name, point, modes)
+    return Estimate(problem, method.name, point, fit_modes(problem, settings))
 
 
 @np.errstate(all="ignore")
@@ -87,8 +68,12 @@ def noise_scale(problem: Problem) -> float:
 
     With sensor noise it applies to both bounds, and is a proved lower limit.
     """
+    if require_fittable(problem).outliers:
+        raise InputError(
+            "noise_scale takes no outliers; leave them out with problem.without(rows)."
+        )
     scales = []
-    for label, data in require_fittable(problem).by_mode().items():
+    for label, data in problem.by_mode().items():
         noise, sensor = problem.noise[label], problem.sensor_noise
         if isinstance(noise, Auto) or isinstance(sensor, Auto):
             raise InputError('noise_scale needs a given noise set to scale, not "auto".')

@@ -37,7 +37,7 @@ class ModeData(NamedTuple):
         return self._replace(X=X, Y=Y, rows=rows, widening=widening, scale=scale)
 
     def followed_by(self, later: "ModeData") -> "ModeData":
-        """Both as two recordings, with this prior. It drops any scale or widening."""
+        """Both as two recordings, with this prior. It drops any widening."""
         rows = [
             np.arange(each.X.shape[1]) if each.rows is None else each.rows for each in (self, later)
         ]
@@ -47,6 +47,7 @@ class ModeData(NamedTuple):
             self.prior,
             max(self.precision, later.precision),
             np.concatenate([rows[0], rows[1] + rows[0][-1] + 2]),
+            scale=joined_scales([(each.scale, each.X.shape[1]) for each in (self, later)]),
         )
 
     def of_outputs(self, outputs: slice | list[int]) -> "ModeData":
@@ -65,3 +66,12 @@ class ModeData(NamedTuple):
         widening = None if self.widening is None else self.widening / scale
         X, Y = self.X / scale, self.Y / scale
         return self._replace(X=X, Y=Y, huge=True, widening=widening, scale=None)
+
+
+def joined_scales(scales: list[tuple[Array | None, int]]) -> Array | None:
+    """The scales of several recordings in a row. Each comes with its number of samples."""
+    rows = max((len(scale) for scale, _ in scales if scale is not None), default=0)
+    if not rows:
+        return None
+    each = [np.ones((rows, count)) * (1.0 if scale is None else scale) for scale, count in scales]
+    return np.hstack(each)

@@ -4,17 +4,16 @@ Long rows make every later pass over the data run at memory speed, and the priva
 lazy queries right if the caller reuses their arrays.
 """
 
-from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from setmember.arrays import Array
-from setmember.model.checks import reject_entries
+from setmember.arrays import Array, read_only
+from setmember.model.checks import finite_array, reject_entries
 from setmember.model.errors import InputError
+from setmember.model.labels import applies, column_names, positions, row_index, shared_index
 from setmember.model.layout import Layout
-from setmember.model.limits import require_room
-from setmember.model.record import Record
+from setmember.model.timeline import index_breaks
 
 MOST_REGRESSORS = 5_000
 _MODEST_GROWTH = 20
@@ -50,6 +49,38 @@ def finite_pairs(x: Array, y: Array, layout: Layout) -> tuple[Array, bool]:
     return data, huge
 
 
+def pairs_across_gaps(X: Any, Y: Any, **others: Any) -> Array | None:
+    """Where Y's index is X's some rows later, flags the pairs that span a gap in it."""
+    first, later = row_index(X), row_index(Y)
+    shift = 0
+    if first is not None and later is not None and not first.equals(later):
+        shift = int(np.argmax(first.isin(later[:1])))
+    if not shift or not first[shift:].equals(later[:-shift]) or later[-1] in first:
+        shared_index(X=X, Y=Y, **others)
+        return None
+    shared_index(X=X, **others)
+    breaks = index_breaks(first.append(later[-shift:]), "X")
+    return None if breaks is None else np.convolve(breaks, np.ones(shift), "valid") > 0
+
+
+def sample_scale(scale: Any, count: int, layout: Layout) -> Array:
+    """The factors on W as a row for all the outputs, or one for each."""
+    factors = finite_array(scale, "scale")
+    if factors.shape not in ((count,), (count, 1), (count, layout.outputs)):
+        raise InputError(
+            f"scale needs a factor for each of the {count} samples, or a row of them with one for "
+            f"each output, not shape {factors.shape}."
+        )
+    factors = factors.reshape(count, -1)
+    if not (factors > 0).all():
+        row = int(np.argmin(factors.min(axis=1) > 0))
+        raise InputError(f"scale must be positive, and has {factors[row].min():g} in row {row}.")
+    labels = column_names(scale) if len(factors.T) > 1 else None
+    if labels and applies(labels, layout.row_labels, layout.output_names is not None):
+        factors = factors[:, np.argsort(positions(labels, layout.row_labels, "scale"))]
+    return read_only(factors.T.copy())
+
+
 def stack_columns(tables: list[Array], layout: Layout) -> Array:
     require_size(layout)
     count = len(tables[0])
@@ -66,40 +97,6 @@ def stack_columns(tables: list[Array], layout: Layout) -> Array:
         for start in range(0, count, step):
             target[:, start : start + step] = table[start : start + step].T
     return data
-
-
-def lagged_pairs(record: Record, layout: Layout) -> tuple[Array, Array]:
-    """The stacked pairs of a trajectory, and the step t of each."""
-    states, inputs = record.states, record.inputs
-    first, last = -layout.reads[0], len(states) - 1
-    if last <= first:
-        raise InputError(
-            f"states has {len(states)} rows, but one step of this model needs {first + 2}."
-        )
-    require_size(layout)
-    numbers = (last - first) * (layout.regressors + layout.outputs)
-    if numbers > _MODEST_GROWTH * (states.size + inputs.size):
-        require_room(numbers, f"{layout.regressors:,} regressors", "use fewer lags or fewer rows")
-    tables = [states[first - age : last - age] for age in range(layout.lags)]
-    tables += [inputs[first - age : last - age, i : i + 1] for age, i in layout.input_terms]
-    if layout.offset:
-        tables.append(np.broadcast_to(1.0, (last - first, 1)))
-    return stack_columns([*tables, states[first + 1 :]], layout), np.arange(first, last)
-
-
-def usable_steps(
-    record: Record, layout: Layout, steps: Array, complete: Array
-) -> tuple[Array, LeftOut]:
-    """Of the `complete` steps, flags those that read no dropped row and span no gap."""
-    kept = complete
-    if record.dropped is not None:
-        kept = kept & ~np.any([record.dropped[steps + row] for row in layout.reads], axis=0)
-    usable = kept
-    if record.breaks is not None:
-        segment = np.concatenate([[0], np.cumsum(record.breaks)])
-        usable = kept & (segment[steps + layout.reads[0]] == segment[steps + 1])
-    counts = [len(steps), *(int(np.count_nonzero(flags)) for flags in (complete, kept, usable))]
-    return usable, LeftOut(*(before - after for before, after in pairwise(counts)))
 
 
 def surely_finite(data: Array) -> bool:

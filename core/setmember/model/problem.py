@@ -2,33 +2,33 @@
 
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from setmember.arrays import Array, read_only
 from setmember.model import checks
+from setmember.model.box import Box
 from setmember.model.by_mode import knowledge_by_mode, modes_in_use
 from setmember.model.errors import InputError, Label
-from setmember.model.labels import column_names, row_index, shared_index
+from setmember.model.labels import column_names
 from setmember.model.layout import Layout
-from setmember.model.mode_data import ModeData
+from setmember.model.mode_data import ModeData, joined_scales
 from setmember.model.modes import encode_modes, sorted_labels
 from setmember.model.noise import Auto, NoiseSet
+from setmember.model.outlier_budget import OutlierBudget, joint_budget, outlier_budget
 from setmember.model.pairs import (
     NONE_LEFT_OUT,
     LeftOut,
     finite_pairs,
-    lagged_pairs,
-    surely_finite,
-    usable_steps,
+    pairs_across_gaps,
+    sample_scale,
 )
 from setmember.model.prior import Prior
 from setmember.model.record import Record, require_row_per_sample
 from setmember.model.sensor_noise import SensorNoise, same_sensor, sensor_bounds
+from setmember.model.steps import usable_pairs
 from setmember.model.text import for_console
-from setmember.model.timeline import index_breaks
 
 
 @dataclass(eq=False, repr=False)
@@ -51,10 +51,21 @@ class Problem:
     """A bound on the error of each state's readings, or `Auto`; None if they are exact."""
     period: float | None = None
     """The time of one step, in the units of the time column or index; None if there is none."""
+    outliers: OutlierBudget = 0
+    """How many rows may be wrong in any way, or "auto"."""
+    _scale: Array | None = None
 
     @classmethod
     def from_pairs(
-        cls, X: Any, Y: Any, noise: Any, *, modes: Any = None, prior: Any = None
+        cls,
+        X: Any,
+        Y: Any,
+        noise: Any,
+        *,
+        modes: Any = None,
+        prior: Any = None,
+        outliers: Any = 0,
+        scale: Any = None,
     ) -> "Problem":
         """Y[i] = Θ X[i] + w.
 
@@ -64,6 +75,8 @@ class Problem:
             noise: A noise set or "auto", or a dict of them by mode.
             modes: A label for each sample, which says which Θ it obeys.
             prior: A Prior, or a dict of them by mode.
+            outliers: At most this many samples are wrong in any way; "auto" finds gross ones.
+            scale: Sample i has the noise set scale[i]·W. With a box, also a column for each output.
         """
         x, y = checks.sample_table(X, "X"), checks.sample_table(Y, "Y")
         if len(x) != len(y) or not len(x):
@@ -74,7 +87,7 @@ class Problem:
         layout = Layout(y.shape[1], x.shape[1])
         across_gaps = None
         if x is not X or y is not Y:
-            across_gaps = _pairs_across_gaps(X, Y, modes)
+            across_gaps = pairs_across_gaps(X, Y, modes=modes, scale=scale)
             layout = layout._replace(output_names=column_names(Y), input_names=column_names(X))
         data, huge = finite_pairs(x, y, layout)
         labels, codes = ([0], None) if modes is None else encode_modes(modes, (len(x),))
@@ -83,6 +96,13 @@ class Problem:
         precision = max(checks.precision(X, x), checks.precision(Y, y))
         known = knowledge_by_mode(labels, labels, noise, prior, layout)
         problem = cls(layout, *known, precision, (len(x),), read_only(data), huge, codes)
+        problem.outliers = outlier_budget(outliers)
+        if scale is not None:
+            problem._scale = sample_scale(scale, len(x), layout)
+            if len(problem._scale) > 1 and not all(
+                isinstance(W, Box | Auto) for W in known[0].values()
+            ):
+                raise InputError("A scale for each output needs a Box; give one for each sample.")
         if across_gaps is None:
             return problem
         return replace(problem.select(~across_gaps), left_out=LeftOut(gaps=int(across_gaps.sum())))
@@ -101,6 +121,7 @@ class Problem:
         delay: Any = 0,
         prior: Any = None,
         sensor_noise: Any = None,
+        outliers: Any = 0,
     ) -> "Problem":
         """x[t+1] = Θ (x[t], …, u[t − delay], …, 1) + w, with Θ chosen by `modes[t]`.
 
@@ -117,12 +138,18 @@ class Problem:
             prior: A Prior, or a dict of them by mode.
             sensor_noise: If `states` are readings of x with an error: a bound on that, one for
                 each state, or "auto". Then `noise=None` says that there is no w.
+            outliers: At most this many rows are wrong in any way; "auto" finds gross ones.
         """
         record = Record.of(states, inputs, modes)
         structure = {"offset": offset, "lags": lags, "input_lags": input_lags, "delay": delay}
         try:
             return cls.from_record(
-                record, noise, prior=prior, sensor_noise=sensor_noise, **structure
+                record,
+                noise,
+                prior=prior,
+                sensor_noise=sensor_noise,
+                outliers=outliers,
+                **structure,
             )
         except InputError:
             # A transposed table fails in many ways, and none of them names the cause.
@@ -141,36 +168,33 @@ class Problem:
         delay: Any = 0,
         prior: Any = None,
         sensor_noise: Any = None,
+        outliers: Any = 0,
     ) -> "Problem":
         """As `from_trajectory`, for a recording that has been read already."""
         layout = Layout.of_trajectory(record, lags, input_lags, delay, offset)
-        data, steps = lagged_pairs(record, layout)
-        complete: Any = np.ones(len(steps), dtype=bool)
-        if huge := not surely_finite(data):
-            checks.reject_entries(np.isinf(record.states), record.states, "states")
-            checks.reject_entries(np.isinf(record.inputs), record.inputs, "inputs")
-            complete = ~np.isnan(data).any(axis=0)
-        labels, codes = record.labels, record.codes
-        if codes is not None:
-            codes = codes[steps[0] : steps[-1] + 1]
-            complete &= codes >= 0
-        usable, left_out = usable_steps(record, layout, steps, complete)
-        if sum(left_out) == len(steps):
-            causes = "touches a missing value", "reads a dropped row", "spans a gap in time"
-            reasons = " or ".join(compress(causes, left_out))
-            raise InputError(f"No step is left: each one {reasons}.")
-        if any(left_out):
-            data, steps = data.compress(usable, axis=1), steps[usable]
-        if codes is not None:
-            labels, codes = modes_in_use(labels, codes[usable] if any(left_out) else codes)
+        pairs = usable_pairs(record, layout)
         sensor = sensor_bounds(sensor_noise, layout)
-        known = knowledge_by_mode(labels, record.labels, noise, prior, layout, sensor)
-        samples = (len(record),), read_only(data), huge, codes, steps, left_out
-        return cls(layout, *known, record.precision, *samples, sensor, record.period)
+        return cls(
+            layout,
+            *knowledge_by_mode(pairs.labels, record.labels, noise, prior, layout, sensor),
+            record.precision,
+            (len(record),),
+            read_only(pairs.data),
+            pairs.huge,
+            pairs.codes,
+            pairs.steps,
+            pairs.left_out,
+            sensor,
+            record.period,
+            outlier_budget(outliers),
+        )
 
     @classmethod
     def concat(cls, problems: Iterable["Problem"]) -> "Problem":
-        """Several recordings of one system. Rows count on through them; see `locate`."""
+        """Several recordings of one system. Rows count on through them; see `locate`.
+
+        Their budgets of outliers add up.
+        """
         parts = list(problems) if isinstance(problems, Iterable) else []
         if not parts or not all(isinstance(part, Problem) for part in parts):
             raise InputError("concat needs a list of one or more Problems.")
@@ -207,6 +231,8 @@ class Problem:
             LeftOut(*map(sum, zip(*(part.left_out for part in parts), strict=True))),
             parts[0].sensor_noise,
             next((part.period for part in parts if part.period), None),
+            joint_budget([part.outliers for part in parts]),
+            joined_scales([(part._scale, len(part)) for part in parts]),
         )
 
     @property
@@ -269,12 +295,19 @@ class Problem:
             _data=read_only(self._data.compress(keep, axis=1)),
             _codes=codes,
             _rows=self.rows[keep],
+            _scale=None if self._scale is None else self._scale.compress(keep, axis=1),
         )
 
     def by_mode(self) -> dict[Label, ModeData]:
         p = self.layout.regressors
         whole = ModeData(
-            self._data[:p], self._data[p:], None, self.precision, self._rows, self._huge
+            self._data[:p],
+            self._data[p:],
+            None,
+            self.precision,
+            self._rows,
+            self._huge,
+            scale=self._scale,
         )
         if self._codes is None or len(self.prior) == 1:
             ((label, prior),) = self.prior.items()
@@ -317,17 +350,3 @@ def require_fittable(problem: Any) -> Problem:
     if layout.lags:
         require_row_per_sample((sum(problem.lengths), layout.outputs), "states")
     return require_problem(problem)
-
-
-def _pairs_across_gaps(X: Any, Y: Any, modes: Any) -> Array | None:
-    """Where Y's index is X's some rows later, flags the pairs that span a gap in it."""
-    first, later = row_index(X), row_index(Y)
-    shift = 0
-    if first is not None and later is not None and not first.equals(later):
-        shift = int(np.argmax(first.isin(later[:1])))
-    if not shift or not first[shift:].equals(later[:-shift]) or later[-1] in first:
-        shared_index(X=X, Y=Y, modes=modes)
-        return None
-    shared_index(X=X, modes=modes)
-    breaks = index_breaks(first.append(later[-shift:]), "X")
-    return None if breaks is None else np.convolve(breaks, np.ones(shift), "valid") > 0

@@ -1,6 +1,7 @@
 """The union of sets of the same shape. It need not be convex."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -30,6 +31,10 @@ class Union(ThetaSet):
     def row_axes(self, row: int) -> Array:
         return self._parts[0].row_axes(row)
 
+    def reading_error(self) -> Array:
+        largest: Array = np.max([part.reading_error() for part in self._parts], axis=0)
+        return largest
+
     def rounding(self, X: Array) -> Array | float:
-        largest: Array = np.max([part.rounding(X) for part in self._parts], axis=0)
+        largest: Array | float = reduce(np.maximum, [part.rounding(X) for part in self._parts])
         return largest

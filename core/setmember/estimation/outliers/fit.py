@@ -1,0 +1,147 @@
+"""Fits every mode of a problem that allows for outliers. The modes share one budget."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from setmember.estimation.fit_mode import fit_mode
+from setmember.estimation.mode_estimate import ModeEstimate
+from setmember.estimation.model_check import ModelCheck
+from setmember.estimation.outliers.budgeted import BudgetedSet, explain_within
+from setmember.estimation.outliers.certain import Budget, Explained, spend_on_suspects
+from setmember.estimation.outliers.footprints import Footprints
+from setmember.estimation.outliers.gross import gross_rows, worst_rows
+from setmember.estimation.outliers.naming import blame
+from setmember.estimation.outliers.readings import Readings
+from setmember.estimation.outliers.samples import INSIDE, Samples
+from setmember.estimation.outliers.search import CENTRAL
+from setmember.model.box import Box
+from setmember.model.errors import InconsistentData, InputError, Label
+from setmember.model.mode_data import ModeData
+from setmember.model.noise import Auto, NoiseSet
+from setmember.model.problem import Problem
+
+Fits = dict[Label, ModeEstimate]
+Fitter = Callable[[dict[Label, ModeData]], Fits]
+"""Fits the modes' samples as if all were sound."""
+
+_MOST_PARDONS = 10
+
+
+def fit_with_outliers(problem: Problem, fit: Fitter) -> Fits:
+    job = _Job(problem, fit)
+    if isinstance(budget := problem.outliers, str):
+        return job.fit_without(gross_rows(problem))
+    if problem.sensor_noise is not None:
+        return job.under_sensor_noise(budget)
+    estimated = [isinstance(noise, Auto) for noise in problem.noise.values()]
+    if any(estimated) != all(estimated):
+        raise InputError("With a number of outliers, give every mode its noise set, or none.")
+    return job.under_estimated_bound(budget) if any(estimated) else job.under_given_noise(budget)
+
+
+class _Job:
+    def __init__(self, problem: Problem, fit: Fitter) -> None:
+        self.problem, self.fit, self.data = problem, fit, problem.by_mode()
+        self.footprints = Footprints(problem.layout.reads)
+
+    def under_given_noise(self, budget: int) -> Fits:
+        modes = self._samples(self.problem.noise)
+        explained, proved = explain_within(modes, budget, self.footprints)
+        rows = blame(explained, self.problem.layout, budget)
+        fits = self.fit_without(rows)
+        for mode in fits.values():
+            mode.check = _lenient_check(mode, budget - len(rows))
+        return self._with_sets(fits, explained, budget, proved)
+
+    def under_estimated_bound(self, budget: int) -> Fits:
+        """The bound stretches over subtle outliers, which only widens the set."""
+        fits, explained = self.fit_without(gross_rows(self.problem, budget)), []
+        for samples in self._samples({label: mode.noise for label, mode in fits.items()}):
+            theta = fits[samples.label].theta
+            sound = samples.gauges(theta) <= INSIDE
+            explained.append(Explained(theta, samples.take(sound), samples.take(~sound)))
+        proved = spend_on_suspects(explained, budget, self.footprints)
+        return self._with_sets(fits, explained, budget, proved)
+
+    def under_sensor_noise(self, budget: int) -> Fits:
+        problem = self.problem
+        rows = gross_rows(problem, budget)
+        try:
+            fits = self.fit_without(rows)
+        except InconsistentData:
+            rows, fits = self._without_the_worst(budget)
+        noises = {label: mode.noise for label, mode in fits.items()}
+        sensors = [np.asarray(mode.sensor_noise) for mode in fits.values()]
+        readings = Readings(self._samples(noises), sensors, problem.layout)
+        suspects = self.footprints.readers(rows)
+        proved = readings.spend(suspects, budget)
+        if proved.spare or not np.array_equal(proved.excused, suspects):
+            for label, mode in fits.items():
+                fits[label] = replace(mode, members=readings.enclosure(mode, suspects, proved))
+        return fits
+
+    def _without_the_worst(self, budget: int) -> tuple[list[int], Fits]:
+        """The last try under given bounds; if it fails, a proof that no other would do."""
+        problem, rows = self.problem, worst_rows(self.problem, budget)
+        try:
+            return rows, self.fit_without(rows)
+        except InconsistentData as conflict:
+            if isinstance(sensor := problem.sensor_noise, np.ndarray) and all(
+                isinstance(noise, NoiseSet) for noise in problem.noise.values()
+            ):
+                modes = self._samples(problem.noise)
+                readings = Readings(modes, [sensor] * len(modes), problem.layout)
+                suspects = self.footprints.readers(worst_rows(problem, 2 * budget + 10))
+                proved = readings.spend(suspects, budget)
+                if proved.spare < 0:
+                    raise InconsistentData(conflict.mode, proved.certain, 1.0, True) from None
+                if proof := readings.conflict(proved):
+                    raise InconsistentData(proof.mode, proof.samples, 1.0, True) from None
+            raise InputError(
+                f"No {budget:,} rows were found without which the readings fit these bounds, nor a "
+                "proof that there are none; allow more outliers, or larger bounds."
+            ) from None
+
+    def fit_without(self, rows: list[int]) -> Fits:
+        excused, outputs = self.footprints.readers(rows), self.problem.layout.outputs
+        modes = self._samples(dict.fromkeys(self.data, Box(np.ones(outputs))))
+        fits = self.fit({mode.label: mode.without(excused).fittable() for mode in modes})
+        for mode in modes:
+            own = np.isin(np.subtract.outer(rows, self.footprints.reads), mode.pairs).any(axis=1)
+            fits[mode.label].outliers = sorted(np.array(rows, dtype=int)[own].tolist())
+            fits[mode.label].outlier_budget = self.problem.outliers
+        return fits
+
+    def _with_sets(
+        self, fits: Fits, explained: list[Explained], budget: int, proved: Budget
+    ) -> Fits:
+        modes = self._samples({label: mode.noise for label, mode in fits.items()})
+        for samples, mode in zip(modes, explained, strict=True):
+            own, rest = fits[samples.label], samples.without(proved.excused)
+            if proved.spare:
+                own.members = BudgetedSet(samples, mode, budget, proved, self.footprints)
+            elif not np.array_equal(rest.pairs, samples._replace(data=own.data).pairs):
+                own.members = rest.exact_set(mode.theta)
+        return fits
+
+    def _samples(self, noises: dict[Label, Any]) -> list[Samples]:
+        return [Samples(label, data, noises[label]) for label, data in self.data.items()]
+
+
+def _lenient_check(mode: ModeEstimate, unused: int) -> ModelCheck:
+    """An outlier just outside W can pass for sound, and then makes W look too tight.
+
+    So for each unused row of the budget, the samples that need the most room may leave the check.
+    """
+    samples, check = Samples(mode.label, mode.data, mode.noise), mode.check
+    setters = mode.theta.size + 1
+    for _ in range(min(unused, _MOST_PARDONS)):
+        if check.refutation() is None or samples.count <= 2 * setters:
+            break
+        gauges = samples.gauges(fit_mode(samples.data, samples.noise, settings=CENTRAL).theta)
+        samples = samples.take(np.sort(gauges.argsort()[:-setters]))
+        check = fit_mode(samples.data, samples.noise, mode.layout, mode.label).check
+    return check

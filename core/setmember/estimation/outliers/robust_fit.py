@@ -1,0 +1,74 @@
+"""Least trimmed squares: a first Θ that wrong rows cannot drag away. No guarantee rests on it."""
+
+import numpy as np
+
+from setmember.arrays import Array, nonzero_or_one
+from setmember.model.mode_data import ModeData
+
+BULK = 0.9
+"""At least this share of the samples is taken to be sound when none are said to be wrong."""
+_STARTS = 40
+_TRIAL_SAMPLES = 400
+_REFITS = 3
+
+
+def robust_fit(data: ModeData, wrong: int, centre: Array | None = None) -> Array:
+    """The d×p Θ that best fits all but about `wrong` samples, with W's `centre` taken off."""
+    scale = 1.0 if data.scale is None else data.scale
+    Y = data.Y if centre is None else data.Y - centre[:, None] * scale
+    share = min(max(1 - wrong / Y.shape[1], 0.5), BULK)
+    rng = np.random.default_rng(0)
+    trial = rng.permutation(Y.shape[1])[: max(_TRIAL_SAMPLES, 10 * len(data.X))]
+    weights = np.broadcast_to(1 / np.atleast_2d(scale).max(axis=0), Y.shape[1])
+    theta = np.empty((len(Y), len(data.X)))
+    X, y = data.X[:, trial] * weights[trial], Y[:, trial] * weights[trial]
+    for row in range(len(Y)):
+        theta[row] = _best_start(X, y[row], share, rng)
+    X, Y = (data.X, Y) if data.scale is None else (data.X * weights, Y * weights)
+    for _ in range(_REFITS - 1):
+        residuals = Y - theta @ X
+        kept = np.all(np.abs(residuals) <= gross_limits(residuals, share)[:, None], axis=0)
+        theta = _refit(X, Y, theta, np.asarray(kept))
+    return theta
+
+
+def gross_limits(residuals: Array, share: float = BULK) -> Array:
+    """For each output, the size beyond which a residual is far from the smallest `share` of them.
+
+    Far is 3.5 times as far: 5.8 standard deviations of a Gaussian noise, and 3.15 bounds of a
+    uniform one.
+    """
+    sizes = np.nan_to_num(np.abs(residuals), nan=np.inf)
+    limits: Array = 3.5 * np.quantile(sizes, share, axis=1, method="lower")
+    return limits
+
+
+def _best_start(X: Array, y: Array, share: float, rng: "np.random.Generator") -> Array:
+    """Of fits to a few random samples, and to all, the one whose trimmed refit does best."""
+    size, count = X.shape
+    kept = max(int(share * count), 1)
+    chosen = rng.random((_STARTS, count)).argsort(axis=1)[:, : size + 2]
+    theta = np.vstack([_least_squares(X.T[chosen], y[chosen]), _least_squares(X.T[None], y[None])])
+    for _ in range(_REFITS):
+        chosen = np.abs(y - theta @ X).argpartition(kept - 1, axis=1)[:, :kept]
+        theta = _least_squares(X.T[chosen], y[chosen])
+        errors = np.take_along_axis(np.abs(y - theta @ X), chosen, axis=1).mean(axis=1)
+        theta = theta[np.nan_to_num(errors, nan=np.inf).argsort()[: len(theta) // 8 + 1]]
+    best: Array = theta[0]
+    return best
+
+
+def _least_squares(X: Array, y: Array) -> Array:
+    """For a stack of n×p matrices, whatever the units of their columns."""
+    units = nonzero_or_one(np.abs(X).max(axis=1, keepdims=True))
+    fits: Array = (np.linalg.pinv(X / units, rcond=1e-13) @ y[..., None])[..., 0] / units[:, 0]
+    return fits
+
+
+def _refit(X: Array, Y: Array, theta: Array, kept: Array) -> Array:
+    X, Y = X.compress(kept, axis=1), Y.compress(kept, axis=1)
+    units = nonzero_or_one(np.abs(X).max(axis=1, initial=0.0))
+    residuals = np.nan_to_num(Y - theta @ X)
+    step = np.linalg.lstsq((X / units[:, None]).T, residuals.T, rcond=1e-13)[0]
+    refitted: Array = theta + step.T / units
+    return refitted

@@ -1,0 +1,76 @@
+"""One mode's samples under a given W, as the search for outliers cuts and judges them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from setmember.arrays import EPSILON, Array
+from setmember.model.errors import Label
+from setmember.model.mode_data import ModeData
+from setmember.model.noise import NoiseSet
+from setmember.sets.exact import set_of_samples
+from setmember.sets.theta_set import ThetaSet
+
+INSIDE = 1 + 1e-7
+"""A gauge up to this is inside W: it covers the tolerance to which estimates are verified."""
+
+
+class Samples(NamedTuple):
+    label: Label
+    data: ModeData
+    noise: NoiseSet
+
+    @property
+    def count(self) -> int:  # type: ignore[override]
+        return int(self.data.X.shape[1])
+
+    @property
+    def pairs(self) -> Array:
+        """The step t of each sample."""
+        return np.arange(self.count) if self.data.rows is None else self.data.rows
+
+    @property
+    def scale(self) -> Array | float:
+        return 1.0 if self.data.scale is None else self.data.scale
+
+    def take(self, chosen: Array) -> "Samples":
+        """`chosen` holds indices or flags."""
+        indices = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return self._replace(data=self.data.take(indices))
+
+    def without(self, pairs: Iterable[int]) -> "Samples":
+        return self.take(~np.isin(self.pairs, np.fromiter(pairs, int)))
+
+    def residuals(self, theta: Array) -> Array:
+        """y − Θx about W's centre, d×n."""
+        residuals: Array = self.data.Y - theta @ self.data.X
+        return residuals - self.noise.centre[:, None] * self.scale
+
+    def rounding(self, theta: Array) -> Array:
+        """d×n: how far rounding may have moved each residual, for a Θ of about this size."""
+        data = self.data
+        rate = (len(data.X) + 3) * (data.precision + EPSILON)
+        rounding: Array = rate * (np.abs(data.Y) + 2 * np.abs(theta) @ np.abs(data.X))
+        return rounding
+
+    def gauges(self, theta: Array) -> Array:
+        """The factor on W that each sample needs under `theta`, rounding apart."""
+        residuals = self.residuals(theta)
+        beyond = np.sign(residuals) * (np.abs(residuals) - self.rounding(theta)).clip(0)
+        gauges = self.noise.gauge((beyond / self.scale).T + self.noise.centre)
+        return np.nan_to_num(gauges, nan=np.inf)
+
+    def broken(self, theta: Array) -> Array:
+        """The pairs that `theta` does not explain."""
+        return self.pairs[self.gauges(theta) > INSIDE]
+
+    def fittable(self) -> ModeData:
+        """The data, or in place of no samples one that says nothing."""
+        if self.count:
+            return self.data
+        X, Y = np.zeros((len(self.data.X), 1)), self.noise.centre[:, None]
+        return ModeData(X, Y, self.data.prior, self.data.precision, np.array([-1]))
+
+    def exact_set(self, member: Array | None = None) -> ThetaSet:
+        return set_of_samples(self.fittable(), self.noise, self.label, member)
