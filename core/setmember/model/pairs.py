@@ -16,8 +16,6 @@ from setmember.model.layout import Layout
 from setmember.model.timeline import index_breaks
 
 MOST_REGRESSORS = 5_000
-_MODEST_GROWTH = 20
-"""Lags may always make a record so many times larger, however long it is."""
 _CHUNK_ENTRIES = 1 << 16
 
 

@@ -10,8 +10,12 @@ from setmember.model.by_mode import modes_in_use
 from setmember.model.checks import reject_entries
 from setmember.model.errors import InputError, Label
 from setmember.model.layout import Layout
-from setmember.model.pairs import LeftOut, stack_columns, surely_finite
+from setmember.model.limits import require_room
+from setmember.model.pairs import LeftOut, require_size, stack_columns, surely_finite
 from setmember.model.record import Record
+
+_MODEST_GROWTH = 20
+"""Lags may always make a record so many times larger, however long it is."""
 
 
 class Pairs(NamedTuple):
