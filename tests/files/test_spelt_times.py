@@ -86,12 +86,14 @@ def test_the_time_is_found(write, columns, period):
     data = read_problem(write(columns), W)
     assert [column.role for column in data.columns] == ["time"] * len(columns) + ["state"]
     assert (data.sources[0].gaps, data.sources[0].period) == ([31], period)
+    assert data.problem.period == period
 
 
 @pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M", "%y/%m/%d %H:%M", "%d.%m.%Y %H.%M.%S"])
 def test_an_index_of_text_has_the_same_gap(form):
     problem = sm.Problem.from_trajectory(pd.Series(X, HOURS.strftime(form)), W)
     assert problem.rows.tolist() == [*range(29), *range(30, 59)]
+    assert problem.period == 7200
 
 
 @pytest.mark.parametrize("form", ["run {}", "s{}", "{}a", "1-{}", "v1.{}.0"])

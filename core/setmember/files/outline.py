@@ -28,6 +28,7 @@ from setmember.model.pairs import MOST_REGRESSORS
 HEAD_ROWS = 2_000
 """The table must start within so many rows, or below --header."""
 _FEWEST_TYPICAL, _MOST_TYPICAL = 8, 100
+_MARK_ROWS = 600
 _AXIS_ROWS = 5
 _AXIS_JITTER = 0.05
 
@@ -89,7 +90,7 @@ def outline(
         )
     cells = [" ".join(name.split()) for name in names.cells] if names else []
     cells += [""] * (block.width - len(cells))
-    mark = proven_mark(cell for row in body[start:][:600] for cell in row.cells[:50])
+    mark = proven_mark(cell for row in body[start:][:_MARK_ROWS] for cell in row.cells[:50])
     return Outline(cells, body[start].line, block.width, block.numeric, mark, notes)
 
 
@@ -138,7 +139,7 @@ class _Block:
                 if not amid and tuple(row.cells) not in seen:
                     found, samples = row.line, 0
                 seen.add(tuple(row.cells))
-            elif self.is_sample(row):
+            elif samples < 2 and self.is_sample(row):
                 samples += not (is_label(row.cells[0]) and self._keys[row.cells[0]] == 1)
         return found if found and found < self._body[-1].line else None
 

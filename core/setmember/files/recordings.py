@@ -204,6 +204,7 @@ def _recording(
             output_names=tuple(map(first.label, named.states)),
             input_names=tuple(map(first.label, named.inputs)) or None,
             breaks=clock.breaks if clock.breaks.any() else None,
+            period=clock.period,
             dropped=skipped if skipped.any() else None,
         )
         problem = Problem.from_record(record, noise, **model)

@@ -11,9 +11,9 @@ import numpy as np
 from setmember.arrays import Array, read_only
 from setmember.model.checks import finite_array, reject_entries
 from setmember.model.errors import InputError
+from setmember.model.indexes import index_clock
 from setmember.model.labels import applies, column_names, positions, row_index, shared_index
 from setmember.model.layout import Layout
-from setmember.model.timeline import index_breaks
 
 MOST_REGRESSORS = 5_000
 _CHUNK_ENTRIES = 1 << 16
@@ -57,7 +57,7 @@ def pairs_across_gaps(X: Any, Y: Any, **others: Any) -> Array | None:
         shared_index(X=X, Y=Y, **others)
         return None
     shared_index(X=X, **others)
-    breaks = index_breaks(first.append(later[-shift:]), "X")
+    _, breaks = index_clock(first.append(later[-shift:]), "X")
     return None if breaks is None else np.convolve(breaks, np.ones(shift), "valid") > 0
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from setmember.arrays import Array
 from setmember.model import checks
 from setmember.model.errors import InputError, Label
+from setmember.model.indexes import index_clock
 from setmember.model.labels import Names, column_names, shared_index
 from setmember.model.modes import encode_modes
-from setmember.model.timeline import index_breaks
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ class Record:
         if inputs is not None:
             precision = max(precision, checks.precision(inputs, u))
         index = shared_index(states=states, inputs=inputs, modes=modes)
-        breaks = None if index is None else index_breaks(index, "the recording")
+        period, breaks = (None, None) if index is None else index_clock(index, "the recording")
         return cls(
             x,
             _padded(u, len(x), np.nan),
@@ -69,6 +69,7 @@ class Record:
             column_names(states),
             column_names(inputs),
             None if breaks is None else _padded(breaks, len(x) - 1, False),
+            period=period,
         )
 
     def __len__(self) -> int:

@@ -47,7 +47,9 @@ def readings(text: Any, date_format: str | None = None) -> list[Array]:
         # The usual case, which Arrow reads many times faster.
         for zone in (None, "UTC"):
             with suppress(pa.ArrowInvalid):
-                return [seconds(pc.cast(text, pa.timestamp("ns", zone)).to_numpy())]
+                counts = text.cast(pa.timestamp("ns", zone)).cast(pa.int64()).combine_chunks()
+                # to_numpy would import pandas, which takes longer than the parsing.
+                return [seconds(np.from_dlpack(counts).view("datetime64[ns]"))]
     if _DURATION.fullmatch(typical):
         import pandas as pd
 
