@@ -9,8 +9,11 @@ from setmember.control.robust_gain import RobustGain, robust_gain
 from setmember.control.step_response import step_response
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.fitting.estimate import estimate, noise_scale
+from setmember.fitting.identify import identify
 from setmember.fitting.result import Estimate
-from setmember.fitting.validation import Validation
+from setmember.fitting.scorecard import Validation
+from setmember.forecasting.band import Band
+from setmember.forecasting.monitor import Alarm, Monitor
 from setmember.model.box import Box
 from setmember.model.ellipsoid import Ellipsoid
 from setmember.model.errors import (
@@ -30,6 +33,7 @@ from setmember.model.problem import Problem
 from setmember.model.simulation import simulate
 from setmember.online.estimator import OnlineEstimator
 from setmember.sets.feasible_set import FeasibleSet
+from setmember.structure.candidate import Candidate
 
 register = _registry.register
 unregister = _registry.unregister
@@ -37,10 +41,13 @@ available_backends = _registry.backends
 
 __all__ = [
     "QP",
+    "Alarm",
     "Auto",
     "Backend",
     "BackendError",
+    "Band",
     "Box",
+    "Candidate",
     "CautiousBandit",
     "Ellipsoid",
     "Estimate",
@@ -50,6 +57,7 @@ __all__ = [
     "InconsistentData",
     "InputError",
     "ModeEstimate",
+    "Monitor",
     "NoiseSet",
     "OnlineEstimator",
     "Polytope",
@@ -67,6 +75,7 @@ __all__ = [
     "available_backends",
     "estimate",
     "hookimpl",
+    "identify",
     "noise_scale",
     "register",
     "robust_gain",

@@ -18,7 +18,7 @@ def rows_in_python(rows: Sequence[int]) -> tuple[str, str]:
 
 
 def refuted(refutation: str) -> str:
-    return f"{refutation} Nothing said of this model is guaranteed."
+    return f"{refutation} Nothing said of its Θ is guaranteed."
 
 
 def noise_in_use(name: str, value: str, estimated: bool) -> str:

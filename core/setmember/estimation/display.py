@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from setmember.arrays import Array
-from setmember.estimation.dataframes import matrix_frame
 from setmember.model.layout import Layout
 from setmember.model.pairs import LeftOut
 from setmember.model.text import counted, for_console, printable
@@ -34,7 +33,13 @@ class Matrix(NamedTuple):
     layout: Layout
 
 
-Block = Paragraph | Matrix
+class Table(NamedTuple):
+    values: Array
+    rows: list[str]
+    columns: list[str]
+
+
+Block = Paragraph | Matrix | Table
 
 
 class Shown:
@@ -58,13 +63,17 @@ def lost_pairs(left_out: LeftOut) -> Iterator[Paragraph]:
             yield Paragraph("fact", f"{cause} left {counted(count, 'pair')} out of the problem.")
 
 
-def _table(matrix: Matrix) -> "pd.DataFrame":
-    frame = matrix_frame(*matrix).rename(index=printable, columns=printable)
-    return frame.rename_axis(index=None, columns=None)
+def _table(block: Matrix | Table) -> "pd.DataFrame":
+    import pandas as pd
+
+    if isinstance(block, Matrix):
+        block = Table(block.theta, block.layout.row_labels, block.layout.column_labels)
+    rows, columns = (list(map(printable, labels)) for labels in (block.rows, block.columns))
+    return pd.DataFrame(block.values, index=rows, columns=columns)
 
 
 def _text(block: Block) -> str:
-    if isinstance(block, Matrix):
+    if not isinstance(block, Paragraph):
         table = _table(block).to_string(
             float_format=_NUMBER, max_rows=_MOST_ROWS, max_cols=_MOST_COLUMNS, line_width=_WIDTH - 2
         )
@@ -80,7 +89,7 @@ def _text(block: Block) -> str:
 
 
 def _html(block: Block) -> str:
-    if isinstance(block, Matrix):
+    if not isinstance(block, Paragraph):
         return _table(block).to_html(
             float_format=_NUMBER, max_rows=_MOST_ROWS, max_cols=_MOST_COLUMNS
         )

@@ -1,16 +1,25 @@
 """What `estimate` returns."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from setmember.estimation.cautions import refuted
 from setmember.estimation.display import Block, Matrix, Paragraph, Shown, lost_pairs
 from setmember.estimation.mode_estimate import ModeEstimate
-from setmember.fitting.validation import Validation, validate
+from setmember.fitting.horizon import validate_ahead
+from setmember.fitting.scorecard import Validation
+from setmember.fitting.validation import validate
+from setmember.forecasting import claims
+from setmember.forecasting.band import Band
+from setmember.forecasting.forecaster import DEFAULT_HORIZON, Forecaster
+from setmember.forecasting.future import forecast
+from setmember.forecasting.monitor import Monitor
 from setmember.model.errors import Label
 from setmember.model.problem import Problem, require_problem
 from setmember.model.text import counted
+from setmember.structure.candidate import Candidate
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,10 +36,45 @@ class Estimate(Shown, Mapping[Label, ModeEstimate]):
     backend: str
     point: str
     _modes: dict[Label, ModeEstimate]
+    candidates: Sequence[Candidate] = ()
+    """The structures that `identify` tried, best first."""
 
-    def validate(self, other: Problem) -> Validation:
-        """Tries the fit, with its own noise sets, on fresh data."""
-        return validate(self, require_problem(other))
+    @cached_property
+    def forecaster(self) -> Forecaster:
+        """Keeps the bands; not part of the public interface."""
+        return Forecaster(self.problem, self._modes)
+
+    def forecast(
+        self, states: Any, inputs: Any = None, modes: Any = None, steps: int = DEFAULT_HORIZON
+    ) -> Band:
+        """A band for each of the next states: proved under a given W, and else estimated.
+
+        Args:
+            states: The record so far, t + 1 rows. Only the last few are read.
+            inputs: From the same row as `states`, and on for the steps to come: t + `steps` rows
+                or more.
+            modes: A label for each row, likewise.
+            steps: How far to forecast.
+        """
+        bands = self.forecaster.bands(steps, "steps")
+        return forecast(bands, self.forecaster.problem, states, inputs, modes, steps)
+
+    def validate(self, other: Problem, horizon: int | None = None) -> Validation:
+        """Tries the fit, with its own noise sets, on fresh data.
+
+        Args:
+            other: The fresh data, with the same lags and delays.
+            horizon: Judge the bands of `forecast` so many steps ahead, from every start. Without
+                it, judge the one-step band of the feasible set.
+        """
+        if horizon is None:
+            return validate(self, require_problem(other))
+        bands = self.forecaster.bands(horizon, "horizon")
+        return validate_ahead(self.validate(other), bands, self.forecaster.problem, other, horizon)
+
+    def monitor(self, horizon: int = DEFAULT_HORIZON) -> Monitor:
+        """An alarm for a reading that leaves a band forecast up to `horizon` steps before."""
+        return Monitor(self.forecaster.bands(horizon, "horizon"), horizon)
 
     def to_frame(self, *, bounds: bool = False) -> "pd.DataFrame":
         """The modes' frames stacked, with the mode as the first level of the index."""
@@ -51,6 +95,7 @@ class Estimate(Shown, Mapping[Label, ModeEstimate]):
         )
         yield Paragraph("title", f"Estimate from {samples}: {self.point}, backend {self.backend}")
         yield from lost_pairs(self.problem.left_out)
+        yield from self._claims()
         for index, mode in enumerate(self.values()):
             yield from mode.summary()
             if index < _MOST_MATRICES:
@@ -59,6 +104,20 @@ class Estimate(Shown, Mapping[Label, ModeEstimate]):
             yield Paragraph(
                 "fact", f"Θ is shown for the first {_MOST_MATRICES} modes; to_frame() has them all."
             )
+
+    def _claims(self) -> Iterator[Paragraph]:
+        """For a trajectory: how its structure was chosen, and what each kind of answer rests on."""
+        if self.candidates:
+            chosen = ", ".join(
+                f"{name}={value}" for name, value in self.candidates[0].keywords().items()
+            )
+            yield Paragraph(
+                "fact", f"Chosen among {counted(len(self.candidates), 'structure')}: {chosen}"
+            )
+        if self.problem.layout.lags:
+            intervals = claims.weakest(mode.guarantee for mode in self.values())
+            yield Paragraph("fact", f"Intervals on Θ: {claims.INTERVALS[intervals]}.")
+            yield Paragraph("fact", f"A forecast band: {claims.BAND[self.forecaster.guarantee]}.")
 
     def __getitem__(self, label: Label) -> ModeEstimate:
         try:

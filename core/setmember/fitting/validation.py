@@ -1,7 +1,6 @@
 """How a fit does on data that it has not seen."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,6 +8,9 @@ from setmember.arrays import Array, norms
 from setmember.engine.least_squares import unconstrained
 from setmember.engine.prepare import prepare
 from setmember.estimation.mode_estimate import ModeEstimate
+from setmember.fitting.scorecard import Validation
+from setmember.forecasting.claims import weakest
+from setmember.forecasting.runs import spread
 from setmember.model.box import Box
 from setmember.model.errors import InputError, Label
 from setmember.model.mode_data import ModeData
@@ -19,26 +21,8 @@ _NO_SURVIVOR = (
     "No Θ explains both the fitted and the validation samples: likely too small a noise bound, an "
     "outlier, or a change in the system."
 )
-
-
-@dataclass(frozen=True, eq=False)
-class Validation:
-    samples: int
-    violating_rows: list[int]
-    """The rows of the other problem whose y lies outside the prediction band."""
-    survives: bool
-    """Whether some Θ explains both the old samples and the new, within the fit's W. If none
-    does, the mode is refuted from then on."""
-    rmse: Array
-    """Per output, of the fit's Θ."""
-    ols_rmse: Array
-    """The same for ordinary least squares on the old samples."""
-    modes: "dict[Label, Validation]" = field(default_factory=dict, repr=False)
-
-    @property
-    def coverage(self) -> float:
-        """The share of samples inside the prediction band."""
-        return 1 - len(self.violating_rows) / self.samples
+# The band's width costs two linear programs a sample, and differs little between samples.
+_WIDTH_SAMPLES = 16
 
 
 @np.errstate(all="ignore")
@@ -57,7 +41,11 @@ def validate(fit: Mapping[Label, ModeEstimate], other: Problem) -> Validation:
         all(mode.survives for mode in each),
         norms(shares * [mode.rmse for mode in each], axis=0),
         norms(shares * [mode.ols_rmse for mode in each], axis=0),
-        modes,
+        (shares**2 * [mode.width for mode in each]).sum(axis=0),
+        _range([other.Y.T, *(mode.data.Y for mode in fit.values())]),
+        each[0].names,
+        weakest(mode.guarantee for mode in each),
+        modes=modes,
     )
 
 
@@ -72,10 +60,27 @@ def _validate_mode(mode: ModeEstimate, new: ModeData) -> Validation:
     lower, upper = feasible.predict(new.X[:, doubtful].T)
     y, room = new.Y[:, doubtful].T, mode.tolerance * (noise.upper - noise.lower)
     outside = doubtful[((y < lower - room) | (y > upper + room)).any(axis=1)]
+    lower, upper = feasible.predict(new.X[:, spread(np.arange(count), _WIDTH_SAMPLES)].T)
     if not (survives := mode.survives(new)):
         mode.check.contradiction = _NO_SURVIVOR
     ols = unconstrained(
         prepare(mode.data._replace(prior=None), Box(mode.noise_size), mode.tolerance)
     )
     rmse, ols_rmse = norms(np.array([residuals, new.Y - ols @ new.X])) / np.sqrt(count)
-    return Validation(count, new.user_rows(outside), survives, rmse, ols_rmse)
+    return Validation(
+        count,
+        new.user_rows(outside),
+        survives,
+        rmse,
+        ols_rmse,
+        (upper - lower).mean(axis=0),
+        _range([mode.data.Y, new.Y]),
+        mode.layout.row_labels,
+        mode.guarantee,
+    )
+
+
+def _range(outputs: list[Array]) -> Array:
+    extremes = np.hstack([np.column_stack([Y.min(axis=1), Y.max(axis=1)]) for Y in outputs])
+    spans: Array = np.ptp(extremes, axis=1)
+    return spans

@@ -1,0 +1,57 @@
+"""Chooses the kind of band that a fit has, and keeps the bands once they are found."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from setmember.estimation.mode_estimate import Guarantee, ModeEstimate
+from setmember.forecasting.bands import Bands
+from setmember.forecasting.claims import weakest
+from setmember.forecasting.estimated import MOST_STARTS, EstimatedBands, require_length
+from setmember.forecasting.proved import ProvedBands
+from setmember.forecasting.runs import Pairs, require_trajectory
+from setmember.model.checks import whole_number
+from setmember.model.errors import Label
+from setmember.model.limits import require_room
+from setmember.model.problem import Problem
+
+DEFAULT_HORIZON = 20
+
+
+class Forecaster:
+    def __init__(self, problem: Problem, modes: Mapping[Label, ModeEstimate]) -> None:
+        set_aside = sorted({row for mode in modes.values() for row in mode.outliers})
+        self.problem = problem.without(set_aside) if set_aside else problem
+        """The fitted pairs, less those that read an outlier."""
+        self._modes = modes
+        self._estimated = any(mode.noise_source == "estimated" for mode in modes.values())
+        self._by_reach: dict[int, Bands] = {}
+        self._longest_checked = 0
+
+    @property
+    def guarantee(self) -> Guarantee:
+        """What the bands rest on. Estimated ones do not need the model, so they outlive it."""
+        if self._estimated:
+            return "estimated-noise"
+        return weakest(mode.guarantee for mode in self._modes.values())
+
+    def bands(self, steps: Any, name: str) -> Bands:
+        """Bands that reach so many steps. `name` is the user's argument that gave the number."""
+        steps = whole_number(steps, name, 1)
+        require_trajectory(self.problem)
+        layout, request = self.problem.layout, f"A forecast of {steps:,} steps"
+        if not self._estimated:
+            require_room(steps**2 * layout.outputs * layout.order, request, "ask for fewer")
+            if not self._by_reach:
+                self._by_reach[0] = ProvedBands(self._modes)
+            return self._by_reach[0]
+        if steps > self._longest_checked:
+            unknowns = len(self._modes) * self.problem.layout.regressors
+            require_length(Pairs.of(self.problem, list(self._modes)), unknowns, steps)
+            self._longest_checked = steps
+        # Short forecasts share one pilot, so that each is the beginning of the longer ones.
+        reach = max(steps, DEFAULT_HORIZON)
+        if reach not in self._by_reach:
+            numbers = steps * layout.regressors * min(len(self.problem), 2 * MOST_STARTS)
+            require_room(numbers, request, "ask for fewer")
+            self._by_reach[reach] = EstimatedBands(self.problem, self._modes, reach)
+        return self._by_reach[reach]

@@ -1,0 +1,1 @@
+"""The search for the lags, delays and offset that forecast a recording best."""

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+
+import setmember as sm
+from plants import heater, switched, two_by_two
+
+HEATER = 1, 1, (3,), True
+
+
+def test_it_finds_the_lags_and_a_delay_for_each_input():
+    x, u = two_by_two()
+    fit = sm.identify(x, u)
+    assert fit.candidates[0][:4] == (2, 1, (-1, 4), False)
+    scores = [candidate.score for candidate in fit.candidates]
+    assert scores == sorted(scores)
+    again = sm.Problem.from_trajectory(x, "auto", inputs=u, **fit.candidates[0].keywords())
+    assert np.array_equal(sm.estimate(again)[0].theta, fit[0].theta)
+
+
+def test_it_finds_a_delay_far_beyond_the_lags():
+    assert sm.identify(*heater(1500, delay=70)).candidates[0].delays == (70,)
+
+
+def test_it_needs_no_inputs():
+    x = sm.simulate([[0.9, 0.2], [-0.2, 0.9]], sm.Box(0.1), 1000)
+    fit = sm.identify(x, horizon=5)
+    assert fit.candidates[0][:4] == (1, 0, (), False)
+    assert fit.forecast(x, steps=3).middle.shape == (3, 2)
+
+
+def test_it_takes_modes():
+    fit = sm.identify(*switched())
+    assert fit.candidates[0][:4] == (1, 1, (1,), False)
+    assert fit["load"].theta[0] == pytest.approx([0.5, 1], abs=0.01)
+
+
+def test_it_takes_several_recordings_with_missing_values():
+    states, inputs = map(list, zip(*(heater(200, seed) for seed in range(4)), strict=True))
+    states[0][50:55], states[1][::37], inputs[2][100] = np.nan, np.nan, np.nan
+    fit = sm.identify(states, inputs)
+    assert fit.candidates[0][:4] == HEATER
+    assert fit.problem.lengths == (200,) * 4
+    with pytest.raises(sm.InputError, match="inputs must be a list of as many"):
+        sm.identify(states, inputs[0])
+
+
+@pytest.mark.parametrize("column", [0, 1])
+@pytest.mark.parametrize("size", [30, 1e4])
+def test_a_spike_does_not_change_the_choice(column, size):
+    record = heater(seed=1)
+    record[column][300] += size
+    assert sm.identify(*record).candidates[0][:4] == HEATER
+
+
+@pytest.mark.parametrize("kind", [np.float64, np.float32])
+def test_exact_data_get_the_true_structure_and_a_band_that_holds(kind):
+    x, u = (values.astype(kind) for values in heater(process=0))
+    fit = sm.identify(x[:400], u[:400])
+    assert fit.candidates[0][:4] == HEATER
+    band = fit.forecast(x[:501], u)
+    assert (np.abs(band.middle[:, 0] - x[501:521]) <= (band.upper - band.middle)[:, 0]).all()
+    assert (band.upper - band.lower).max() < 1e-3
+
+
+def test_a_long_record_is_searched_where_its_input_moves():
+    u = np.zeros(60_000)
+    u[33_300:33_400] = heater(100)[1]
+    assert sm.identify(*heater(60_000, inputs=u)).candidates[0][:4] == HEATER
+
+
+def test_what_the_record_cannot_show_gets_one_sentence():
+    x, u = heater()
+    with pytest.raises(sm.InputError, match="'u2' is constant"):
+        sm.identify(x, np.column_stack([u, np.ones(600)]))
+    with pytest.raises(sm.InputError, match="too short for a horizon of 20 steps"):
+        sm.identify(x[:50], u[:50])
+    assert sm.identify(x[:50], u[:50], horizon=5).candidates[0].delays == (3,)
+    with pytest.raises(sm.InputError, match="Mode 1 has too few samples"):
+        sm.identify(x, u, modes=np.arange(600) // 595)
