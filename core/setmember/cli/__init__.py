@@ -16,6 +16,7 @@ from setmember.model.text import printable
 
 # A command's module is imported only to run it, which keeps `setmember --help` quick.
 _COMMANDS = {
+    "identify": ("identify", "Choose a model for recorded data, and test its forecasts."),
     "fit": ("fit", "Estimate a model from recorded data."),
     "simulate": ("simulate", "Write a simulated trajectory to a CSV file."),
     "backends": ("backends", "List the installed backends."),

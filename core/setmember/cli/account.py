@@ -8,6 +8,7 @@ from setmember.arrays import Array, nonzero_or_one
 from setmember.cli import places, wording
 from setmember.cli.cautions import data_cautions, mode_cautions, refutations
 from setmember.cli.findings import Findings, ModeFindings
+from setmember.cli.forecast_account import choice_section, forecast_section
 from setmember.cli.wording import paragraph
 from setmember.estimation.cautions import room
 from setmember.estimation.mode_estimate import ModeEstimate
@@ -16,6 +17,8 @@ from setmember.model.box import Box
 from setmember.model.layout import Layout
 from setmember.model.text import counted, listed, rounded_up
 
+# With more lags than this, one table is easier to read than a matrix for each.
+_MOST_BLOCKS = 3
 _INTERVALS = {
     "given-noise": "Intervals, guaranteed if the model has this form and the noise stays in W:",
     "estimated-noise": "Intervals, conditional on the estimated noise bound:",
@@ -35,6 +38,10 @@ def account(findings: Findings) -> Iterator[str]:
     for found in findings.modes:
         yield ""
         yield from _mode(found, findings)
+    if findings.forecast is not None:
+        yield from ["", *forecast_section(findings, findings.forecast)]
+    if findings.choice is not None:
+        yield from ["", *choice_section(findings.choice)]
 
 
 def warning_lines(findings: Findings) -> Iterator[str]:
@@ -43,6 +50,8 @@ def warning_lines(findings: Findings) -> Iterator[str]:
     for found in findings.modes:
         prefix = f"Mode {found.estimate.label}: " * findings.data.switched
         yield from (prefix + text for text in mode_cautions(found, findings.data))
+    if findings.forecast is not None:
+        yield from findings.forecast.cautions()
 
 
 def _overview(findings: Findings) -> Iterator[str]:
@@ -159,6 +168,10 @@ def _matrices(mode: ModeEstimate) -> Iterator[str]:
     # Each printed entry moves a prediction by under a hundredth of the noise bound.
     sizes = nonzero_or_one(np.abs(mode.data.X).max(axis=1))
     units = mode.noise.half_width.min() / 100 / sizes
+    if max(layout.lags, layout.input_lags) > _MOST_BLOCKS:
+        labels = layout.column_labels, layout.row_labels
+        yield from wording.matrix("Θ, transposed", mode.theta.T, *labels, units.min())
+        return
     blocks = [("A", layout.lags, layout.outputs), ("B", layout.input_lags, layout.inputs)]
     for letter, count, width in [*blocks, ("c", int(layout.offset), 1)]:
         for index in range(count):
@@ -182,12 +195,9 @@ def _validation(found: ModeFindings, fresh: Recordings) -> Iterator[str]:
     if (result := found.validation) is None:
         yield "  Validation: there are no samples of this mode to test on."
         return
-    inside = result.samples - len(result.violating_rows)
-    # Rounding down keeps one miss in thousands from reading as 100%.
-    percent = 1000 * inside // result.samples / 10
     yield from paragraph(
-        f"Validation on {counted(result.samples, 'fresh sample')}: {inside:,} inside the "
-        f"prediction band ({percent:g}%); the set "
+        f"Validation on {counted(result.samples, 'fresh sample')}: {result.inside:,} inside the "
+        f"prediction band ({result.percent:g}%); the set "
         f"{'survives' if result.survives else 'does NOT survive'} them.",
         2,
     )
@@ -197,3 +207,8 @@ def _validation(found: ModeFindings, fresh: Recordings) -> Iterator[str]:
     errors = zip(found.estimate.layout.row_labels, result.rmse, result.ols_rmse, strict=True)
     rows = [[name, f"{own:.4g}", f"{ols:.4g}"] for name, own, ols in errors]
     yield from wording.table([["one-step RMSE", "this fit", "least squares"], *rows], 4)
+    widths = zip(result.names, result.width, result.data_range, strict=True)
+    rows = [[name, f"{width:.4g}", f"{span:.4g}"] for name, width, span in widths]
+    yield from wording.table([["one-step band", "width", "data's range"], *rows], 4)
+    for text in result.cautions():
+        yield from paragraph(text, 4)

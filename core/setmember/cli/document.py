@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from setmember.cli.findings import Findings, ModeFindings
+from setmember.cli.findings import Choice, Findings, ModeFindings
 from setmember.files import Recordings
 from setmember.files.descriptions import describe_noise
+from setmember.fitting.scorecard import Validation
 
 FORMAT = 1
+_CANDIDATES = 20
 
 
 def document(findings: Findings) -> dict[str, Any]:
@@ -49,6 +51,12 @@ def document(findings: Findings) -> dict[str, Any]:
         },
         "notes": data.notes,
         "modes": {str(found.estimate.label): _mode(found, findings) for found in findings.modes},
+        **(
+            {}
+            if findings.forecast is None
+            else {"forecast": _forecast(findings.forecast, findings)}
+        ),
+        **({} if findings.choice is None else {"choice": _choice(findings.choice)}),
     }
 
 
@@ -108,7 +116,39 @@ def _validation(found: ModeFindings, fresh: Recordings | None) -> dict[str, Any]
         "survives": bool(result.survives),
         "rmse": _numbers(result.rmse),
         "ols_rmse": _numbers(result.ols_rmse),
+        **_widths(result),
     }
+
+
+def _forecast(result: Validation, findings: Findings) -> dict[str, Any]:
+    return {
+        "horizon": result.horizon,
+        "guarantee": "none" if result.failed else result.guarantee,
+        "fresh": findings.fresh is not None,
+        "samples": result.samples,
+        "coverage": result.coverage,
+        "failed": result.failed,
+        "outside": _places(findings.fresh or findings.data, result.violating_rows),
+        "rmse": _numbers(result.rmse),
+        "ols_rmse": _numbers(result.ols_rmse),
+        **_widths(result),
+    }
+
+
+def _widths(result: Validation) -> dict[str, Any]:
+    return {
+        "width": _numbers(result.width),
+        "data_range": _numbers(result.data_range),
+        "too_wide": result.too_wide.tolist(),
+    }
+
+
+def _choice(choice: Choice) -> dict[str, Any]:
+    candidates = [
+        each._asdict() | {"score": _numbers(each.score), "error": _numbers(each.error)}
+        for each in choice.candidates[:_CANDIDATES]
+    ]
+    return {"command": choice.command, "tried": len(choice.candidates), "candidates": candidates}
 
 
 def _places(data: Recordings, rows: Iterable[int]) -> list[dict[str, Any]]:

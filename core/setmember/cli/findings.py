@@ -7,10 +7,12 @@ import numpy as np
 from setmember.arrays import Array
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.files import Recordings
+from setmember.fitting.horizon import validate_ahead
 from setmember.fitting.result import Estimate
-from setmember.fitting.validation import Validation
+from setmember.fitting.scorecard import Validation
 from setmember.model.errors import InputError
 from setmember.model.problem import Problem
+from setmember.structure.candidate import Candidate
 
 
 class ModeFindings(NamedTuple):
@@ -20,12 +22,23 @@ class ModeFindings(NamedTuple):
     validation: Validation | None
 
 
+class Choice(NamedTuple):
+    """How `identify` chose the structure."""
+
+    candidates: list[Candidate]
+    command: str
+    """The `fit` command that repeats the result."""
+
+
 class Findings(NamedTuple):
     fit: Estimate
     data: Recordings
     fresh: Recordings | None
     """The validation data."""
     modes: list[ModeFindings]
+    forecast: Validation | None
+    """At the horizon, if there is one: on the validation data, or else on the fitted data."""
+    choice: Choice | None = None
 
     @property
     def held_out(self) -> int:
@@ -46,12 +59,23 @@ def hold_out(data: Recordings, share: float) -> tuple[Problem, Recordings]:
 
 
 def examine(
-    fit: Estimate, data: Recordings, fresh: Recordings | None, *, bounds: bool, stability: bool
+    fit: Estimate,
+    data: Recordings,
+    fresh: Recordings | None,
+    horizon: int | None,
+    *,
+    bounds: bool,
+    stability: bool,
 ) -> Findings:
-    validations = {} if fresh is None else fit.validate(fresh.problem).modes
+    one_step = None if fresh is None else fit.validate(fresh.problem)
+    validations, forecast = {} if one_step is None else one_step.modes, None
+    if horizon is not None:
+        bands, fitted = fit.forecaster.bands(horizon, "--horizon"), fit.forecaster.problem
+        tested = fitted if fresh is None else fresh.problem
+        forecast = validate_ahead(one_step or fit.validate(tested), bands, fitted, tested, horizon)
     modes = []
     for label, mode in fit.items():
         verdict = mode.set.stability() if stability else None
         limits = mode.set.bounds() if bounds else None
         modes.append(ModeFindings(mode, limits, verdict, validations.get(label)))
-    return Findings(fit, data, fresh, modes)
+    return Findings(fit, data, fresh, modes, forecast)

@@ -1,4 +1,4 @@
-"""The options of every command that reads recordings. Each is a keyword of `read_problem`."""
+"""The options of every command that reads recordings."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -22,10 +22,31 @@ _READING = (
     click.option("--encoding", metavar="NAME", help="If not Unicode or Windows-1252."),
     click.option("--date-format", metavar="FORMAT", help="As in '%d/%m/%y %H:%M', if in doubt."),
 )
+_OUTPUT = (
+    click.option("--bounds", is_flag=True, help="Give each entry's interval, and judge stability."),
+    click.option(
+        "--validate",
+        metavar="FILE|FRACTION",
+        help="Test the fit on another file, or on this last share of the samples, held out.",
+    ),
+    click.option("--json", "as_json", is_flag=True, help="Print JSON, with the intervals."),
+    click.option(
+        "--plot",
+        metavar="FILE",
+        help="Draw the forecasts; without a horizon, the one-step band and the residuals.",
+    ),
+)
 
 
 def recording_options(command: Command) -> Command:
-    """Adds the options that choose columns, and those that say how to read a file."""
+    """Adds the options that choose columns and say how to read: keywords of `read_problem`."""
     for option in reversed(_COLUMNS + _READING):
+        command = option(command)
+    return command
+
+
+def output_options(command: Command) -> Command:
+    """Adds the options that, with --horizon, make a `Request`."""
+    for option in reversed(_OUTPUT):
         command = option(command)
     return command

@@ -1,0 +1,110 @@
+"""What `fit` and `identify` do once they have a problem: fit it, test it, and report."""
+
+import json
+import warnings
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+
+from setmember.cli import Failure
+from setmember.cli.account import account, warning_lines
+from setmember.cli.conflict import explain_conflict
+from setmember.cli.document import document
+from setmember.cli.findings import Choice, Findings, examine, hold_out
+from setmember.exit_codes import INCONSISTENT
+from setmember.files import Recordings, read_problem
+from setmember.fitting.estimate import estimate
+from setmember.model.errors import InconsistentData, InputError, RefutedModelWarning
+from setmember.model.text import printable
+from setmember.writing import whole_file
+
+_PICTURES = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg")
+
+# Beyond so many unknowns in a part, bounds take from seconds to hours and must be asked for.
+_QUICK_BOUNDS = 30
+
+
+class Request(NamedTuple):
+    """The options that say what to find out, and where it goes."""
+
+    horizon: int | None
+    bounds: bool
+    validate: str | None
+    as_json: bool
+    plot: str | None
+
+    @classmethod
+    def take_from(cls, options: dict[str, Any]) -> "Request":
+        """Removes them from a command's options, and checks them before any work is done."""
+        request = cls(*map(options.pop, cls._fields))
+        if request.plot is not None:
+            _check_picture(request.plot)
+        if request.share is not None and not 0 < request.share < 1:
+            raise InputError(
+                f"--validate takes a file, or a share between 0 and 1, not {request.validate}."
+            )
+        return request
+
+    @property
+    def share(self) -> float | None:
+        """The share to hold out; None if --validate names a file, or is not given."""
+        try:
+            return float(self.validate or "")
+        except ValueError:
+            return None
+
+
+def fit_and_report(
+    data: Recordings,
+    noise: Any,
+    reading: dict[str, Any],
+    request: Request,
+    choice: Choice | None = None,
+    **settings: Any,
+) -> None:
+    """`noise` and `reading` say how to read a validation file; `settings` go to `estimate`."""
+    problem, fresh = data.problem, None
+    if request.share is not None:
+        problem, fresh = hold_out(data, request.share)
+    elif request.validate is not None:
+        fresh = read_problem(request.validate, noise, like=data, **reading)
+
+    # The account says itself, and first, that a model is refuted.
+    with warnings.catch_warnings(action="ignore", category=RefutedModelWarning):
+        try:
+            result = estimate(problem, **settings)
+            quick = all(mode.region.unknowns(0) <= _QUICK_BOUNDS for mode in result.values())
+            bounds = request.bounds or (request.as_json and quick)
+            findings = examine(
+                result, data, fresh, request.horizon, bounds=bounds, stability=request.bounds
+            )._replace(choice=choice)
+        except InconsistentData as conflict:
+            raise Failure(explain_conflict(conflict, problem, data), INCONSISTENT) from None
+        if request.as_json:
+            for line in warning_lines(findings):
+                click.echo(printable(line), err=True)
+            click.echo(json.dumps(document(findings), allow_nan=False))
+        else:
+            click.echo("\n".join(map(printable, account(findings))))
+        if request.plot is not None:
+            _plot(findings, request.horizon, request.plot)
+
+
+def _plot(findings: Findings, horizon: int | None, path: str) -> None:
+    from setmember.plots import plot_fit, plot_forecast
+
+    if horizon is None:
+        figure = plot_fit(findings.fit)
+    else:
+        fresh = None if findings.fresh is None else findings.fresh.problem
+        figure = plot_forecast(findings.fit, fresh, horizon=horizon)
+    with whole_file(path) as draft:
+        figure.savefig(draft, dpi=130)
+
+
+def _check_picture(path: str) -> None:
+    if Path(path).suffix.lower() not in _PICTURES:
+        raise InputError(f"--plot takes a file that ends in {', '.join(_PICTURES)}, not {path!r}.")
+    if not Path(path).parent.is_dir():
+        raise InputError(f"--plot: there is no folder {Path(path).parent}.")
