@@ -12,12 +12,12 @@ from setmember.forecasting.claims import scarcity
 from setmember.forecasting.runs import Runs, mode_codes
 from setmember.model import checks
 from setmember.model.errors import InputError, Label
+from setmember.model.indexes import index_clock
 from setmember.model.labels import Names, applies, column_names, positions, shared_index
 from setmember.model.layout import Layout
 from setmember.model.modes import encode_modes
 from setmember.model.problem import Problem
 from setmember.model.text import counted
-from setmember.model.timeline import index_breaks
 
 # The band is found for each corner of the unknown inputs' ranges.
 _MOST_UNKNOWN_INPUTS = 10
@@ -132,7 +132,7 @@ def _require_known(values: Array, rows: Array, name: str) -> None:
 
 
 def _require_no_gap(index: Any, first: int, last: int) -> None:
-    breaks = None if index is None else index_breaks(index, "the record")
+    breaks = None if index is None else index_clock(index, "the record")[1]
     if breaks is not None and breaks[first:last].any():
         row = first + breaks[first:last].argmax()
         raise InputError(f"The forecast would span the gap in time after {index[row]}.")
