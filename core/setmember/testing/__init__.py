@@ -7,7 +7,8 @@ A plugin's tests need two lines:
     test_mysolver = conformance_tests("mysolver")
 """
 
+from setmember.testing.agreement import agreement_tests
 from setmember.testing.check import Check, Outcome
 from setmember.testing.suite import checks_for, conformance_tests, run_checks
 
-__all__ = ["Check", "Outcome", "checks_for", "conformance_tests", "run_checks"]
+__all__ = ["Check", "Outcome", "agreement_tests", "checks_for", "conformance_tests", "run_checks"]

@@ -1,12 +1,13 @@
 """Tiny programs handed straight to `solve_qp`, which show where a translation is at fault."""
 
+import copy
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import inf
 
-from setmember.backends.interface import QP, Backend
+from setmember.backends.interface import QP, Backend, QPResult
 from setmember.engine.prepare import TOLERANCE
 from setmember.testing.check import Broken, Check
 from setmember.testing.promises import ACCURACY
@@ -78,9 +79,20 @@ def _solves(program: _Program, backend: Backend) -> None:
     expected = program.quadratic if quadratic else program.linear
     G, lower, upper = (np.array([row[k] for row in program.rows], float) for k in range(3))
     qp = QP(np.array(_P) * quadratic, np.array(_Q), G.reshape(-1, 2), lower, upper, TOLERANCE, {})
-    x: Any = backend.solve_qp(qp)
+    answer: Any = backend.solve_qp(copy.deepcopy(qp))
+    x = answer.x if isinstance(answer, QPResult) else answer
     if x is None and expected is None:
         return
     comparable = expected is not None and np.shape(x) == (2,)
     if not (comparable and np.allclose(x, np.array(expected), rtol=0, atol=ACCURACY)):
         raise Broken(f"solve_qp returned {x}, where the answer is {expected}.")
+    if isinstance(answer, QPResult) and answer.duals is not None:
+        _require_stationary(qp, answer)
+
+
+def _require_stationary(qp: QP, answer: QPResult) -> None:
+    duals = np.asarray(answer.duals, dtype=float)
+    if duals.shape != qp.upper.shape or not np.allclose(
+        qp.P @ answer.x + qp.q + duals @ qp.G, 0, atol=10 * ACCURACY
+    ):
+        raise Broken(f"solve_qp returned the duals {duals}, which break P x + q + G' duals = 0.")

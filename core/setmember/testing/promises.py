@@ -45,7 +45,8 @@ def promise_checks(backend: Backend) -> list[Check]:
 
 def keeps_promise(case: Case, backend: Backend) -> str | None:
     built = case.build()
-    mode = estimate(built.problem() if isinstance(built, Planted) else built, backend=backend)[0]
+    problem = built.problem() if isinstance(built, Planted) else built
+    mode = estimate(problem, backend=backend, check=False)[0]
     if backend.objective == "least-squares" and isinstance(built, Planted):
         _require_minimiser(mode, built)
     if helped := (mode.info or {}).get("finished_by_core"):

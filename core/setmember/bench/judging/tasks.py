@@ -3,9 +3,10 @@
 from typing import Any
 
 from setmember.bench.judging.estimate_task import EstimateTask
+from setmember.bench.judging.online_task import OnlineTask
 from setmember.model.errors import SetMemberError, Unsupported, WrongAnswer
 
-TASKS: dict[str, type[EstimateTask]] = {"estimate": EstimateTask}
+TASKS: dict[str, type[EstimateTask]] = {"estimate": EstimateTask, "online": OnlineTask}
 
 
 def outcome_of(error: SetMemberError) -> dict[str, Any]:

@@ -1,0 +1,159 @@
+"""Benchmarks for asv, which follows backends through the commits of a repository.
+
+A plugin's benchmarks/backends.py needs two lines:
+
+    from setmember.bench.asv import benchmarks
+
+    Cost, Accuracy = benchmarks(["mysolver"])
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+from setmember.backends.registry import registry
+from setmember.bench.cases import Case, Instance
+from setmember.bench.families import family_case
+from setmember.bench.judging.estimate_task import EstimateTask
+from setmember.bench.judging.tasks import outcome_of
+from setmember.bench.running.entrants import find_backend
+from setmember.engine.prepare import TOLERANCE
+from setmember.model.errors import BackendError, InputError
+
+TIMED_CASES = (
+    family_case("stable", n=100),
+    family_case("stable", n=3000, d=10),
+    family_case("stable", n=100_000),
+)
+JUDGED_CASES = (
+    family_case("stable", n=100),
+    family_case("stable", n=300, noise="polytope", distribution="gaussian"),
+    family_case("explosive", n=200),
+    *(family_case(family, n=300) for family in ("marginal", "switched", "badly-scaled")),
+    *(family_case(family, n=300) for family in ("deficient", "inconsistent")),
+)
+_LARGEST_VALUE = 1e12
+"""Infinity would hang `asv publish`."""
+
+
+class Brief:
+    """A base for benchmarks of time: ten samples, or as few as four of slow work."""
+
+    rounds = 2
+    repeat = (2, 5, 0.3)
+    warmup_time = 0
+    timeout = 120
+
+
+def benchmarks(
+    backends: Sequence[str],
+    *,
+    timed: Sequence[Case] = TIMED_CASES,
+    judged: Sequence[Case] = JUDGED_CASES,
+    skip: Callable[[str, Case], bool] = lambda backend, case: False,
+) -> tuple[type, type]:
+    """Two classes of benchmarks, to be named `Cost` and `Accuracy` in the module that asv reads.
+
+    `backends` are names such as "osqp" or "osqp:plain". asv files results by position, so the list
+    must be the same for every commit; a backend that a commit lacks is skipped. `timed` are the
+    cases for time and memory, and `judged` those for accuracy. `skip(backend, case)` leaves out
+    what is too slow, as one timeout costs `asv continuous` its whole table.
+    """
+    if isinstance(backends, str):
+        raise InputError(f"backends must be a list of names, such as [{backends!r}].")
+    cases = {case.name: case for case in (*timed, *judged)}
+
+    @cache
+    def built(case: str) -> Instance:
+        return cases[case].build()
+
+    def task_for(backend: str, case: str) -> EstimateTask | None:
+        if backend.removesuffix(":plain") not in registry.backends() or skip(backend, cases[case]):
+            return None
+        return EstimateTask(built(case), *find_backend(backend), TOLERANCE, {})
+
+    def subclass(base: type, chosen: Sequence[Case]) -> type:
+        params = (list(backends), [case.name for case in chosen])
+        members = {"params": params, "param_names": ("backend", "case")}
+        return type(base.__name__[1:], (base,), members | {"task_for": staticmethod(task_for)})
+
+    return subclass(_Cost, timed), subclass(_Accuracy, judged)
+
+
+class _Cost(Brief):
+    task_for: Callable[[str, str], EstimateTask | None]
+    task: EstimateTask | None = None
+
+    def setup(self, backend: str, case: str) -> None:
+        """asv calls this before every sample, and takes NotImplementedError to mean "skip"."""
+        if self.task is not None:
+            return
+        self.task = self.task_for(backend, case)
+        try:
+            # This also pays for the backend's imports.
+            self.time_estimate(backend, case)
+        except BackendError:
+            # A wrong answer has no time; `track_failure` reports it.
+            raise NotImplementedError from None
+
+    def time_estimate(self, backend: str, case: str) -> None:
+        if self.task is None:
+            raise NotImplementedError
+        self.task.attempt()
+
+    def peakmem_estimate(self, backend: str, case: str) -> None:
+        """The peak is that of the whole process, so the solve in `setup` has already set it."""
+
+
+def _in(unit: str) -> Callable[[Any], Any]:
+    def label(track: Any) -> Any:
+        track.unit = unit
+        return track
+
+    return label
+
+
+class _Accuracy:
+    """To asv lower is better and NaN is skipped. Below its floor, rounding moves a measure."""
+
+    task_for: Callable[[str, str], EstimateTask | None]
+    params: tuple[list[str], list[str]]
+    timeout = 300
+
+    def setup_cache(self) -> dict[tuple[str, str], dict[str, Any]]:
+        """Every solve once, in one process. asv passes the result to each benchmark."""
+        verdicts = {}
+        for backend in self.params[0]:
+            for case in self.params[1]:
+                task = self.task_for(backend, case)
+                try:
+                    verdicts[backend, case] = task.judge(task.attempt()) if task else {}
+                except BackendError as error:
+                    verdicts[backend, case] = outcome_of(error)
+        return verdicts
+
+    @_in("failures")
+    def track_failure(self, verdicts: Any, backend: str, case: str) -> float:
+        verdict = verdicts[backend, case]
+        return float(verdict["status"] != "solved") if verdict else math.nan
+
+    @_in("relative error")
+    def track_error(self, verdicts: Any, backend: str, case: str) -> float:
+        return _clipped(verdicts[backend, case].get("error"), floor=1e-9)
+
+    @_in("share of W's width")
+    def track_violation(self, verdicts: Any, backend: str, case: str) -> float:
+        return _clipped(verdicts[backend, case].get("violation"), floor=1e-9)
+
+    @_in("half-widths of W")
+    def track_distance(self, verdicts: Any, backend: str, case: str) -> float:
+        return _clipped(verdicts[backend, case].get("distance"), floor=1e-6)
+
+    @_in("times the exact width")
+    def track_width(self, verdicts: Any, backend: str, case: str) -> float:
+        return _clipped(verdicts[backend, case].get("width"), floor=1.0)
+
+
+def _clipped(value: float | None, floor: float) -> float:
+    return math.nan if value is None else min(max(value, floor), _LARGEST_VALUE)

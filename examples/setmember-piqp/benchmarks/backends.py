@@ -1,0 +1,3 @@
+from setmember.bench.asv import benchmarks
+
+Cost, Accuracy = benchmarks(["piqp"])
