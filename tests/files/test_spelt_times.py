@@ -52,6 +52,7 @@ SPELLINGS = [
             "%d/%m %H:%M",
         ]
     ),
+    ({"when": HOURS.strftime("%d/%m/%Y %H:%M").str.removesuffix(" 00:00")}, 7200),
     (spelt(HOURS, timestamp="%Y%m%d%H%M%S"), 7200),
     *((spelt(DAYS, when=form), 86_400) for form in ["%y-%m-%d", "%d.%m.%y", "%m/%d/%y"]),
     *((spelt(MONTHS, when=form), MONTH) for form in ["%Y-%m", "%m/%Y", "%b %Y", "%b-%y"]),

@@ -57,7 +57,8 @@ def readings(text: Any, date_format: str | None = None) -> list[Array]:
     if not is_clock(typical) and re.fullmatch(_DATE_AND_CLOCK, typical):
         parts = _extract(text, _DATE_AND_CLOCK)
         dates = pc.binary_join_element_wise(parts["date"], parts["year"], "")
-        clock = _clock(parts, hours_first=True)
+        # Spreadsheets write midnight as the date alone.
+        dates, clock = pc.coalesce(dates, text), np.nan_to_num(_clock(parts, hours_first=True))
         if found := [date + clock for date in _dates(dates)]:
             return found
     found = (
@@ -105,10 +106,15 @@ def _disorder(times: Array) -> tuple[tuple[int, int, int], Array]:
 
 
 def typical_cell(text: Any) -> str:
-    """A cell with digits and of the usual length, or "" if there is none."""
-    rows = range(0, len(text), len(text) // 50 + 1)
-    cells = [cell for row in rows if re.search(r"\d", cell := text[row].as_py() or "")]
-    return sorted(cells, key=len)[len(cells) // 2] if cells else ""
+    """A cell with digits and on the long side, as a full stamp is; "" if there is none."""
+    # Uneven strides, since even ones could meet only midnights.
+    rows = np.unique(np.linspace(0, 1, 50, endpoint=False) ** 2 * len(text) // 1).astype(int)
+    cells = [
+        cell
+        for row in rows[: len(text)].tolist()
+        if re.search(r"\d", cell := text[row].as_py() or "")
+    ]
+    return sorted(cells, key=len)[3 * len(cells) // 4] if cells else ""
 
 
 def _dates(text: Any) -> list[Array]:
