@@ -1,10 +1,15 @@
 """Estimates the bounds on the two noises, or says how much larger given ones should be.
 
-The pilot's variances give the bounds their proportions. They are then grown until every filtered
-equation holds at the pilot, with room for the pilot's own error and for noise still to come. So
-the set holds the true Θ even where the data cannot say which noise is which.
+The aim is that every filtered equation holds at the true Θ, so each must hold at the pilot with
+room for the pilot's own error. That does not need the data to say which noise is which.
+
+White process noise averages out over a long window, and a bound on it does not. So once the
+sensor's bound has its margin, W is made no larger than the equations need, which is often a
+fraction of the process noise itself.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,15 +17,20 @@ import numpy as np
 from setmember.arrays import Array
 from setmember.estimation.edge import edge_gap
 from setmember.estimation.sensor.equations import FilteredEquations
+from setmember.estimation.sensor.pilot import Pilot
 from setmember.estimation.visible_rounding import visible_steps
 from setmember.model.box import Box
 from setmember.model.noise import Auto, NoiseSet
 from setmember.model.sensor_noise import NoNoise
 
-# For each unit of margin, so many standard errors of a sum at the pilot are added to it,
+# All three are for each unit of `Auto.margin`. The standard errors added to a sum at the pilot;
 _ERRORS_OF_SUMS = 2.0
-# and so many to a variance, as a small process noise hides well behind a sensor's.
-_ERRORS_OF_VARIANCES = 1.0
+# the same, when only W is still to be chosen and the sensor's bound has room to spare;
+_ERRORS_FOR_PROCESS = 1.0
+# and that room, as a share of the sensor's bound.
+_SPARE_SENSOR = 0.17
+# W is at least this share of what the process noise's variance suggests, for records to come.
+_LEAST_PROCESS_SHARE = 0.1
 
 
 class Bounds(NamedTuple):
@@ -59,32 +69,68 @@ def estimate_bounds(
 def _estimated(
     groups: list[FilteredEquations], noise: NoiseSet | Auto, sensor: Array | Auto
 ) -> Bounds:
-    pilot, data = groups[0].pilot, groups[0].readings.data
     margin = margin_of(noise, sensor)
-    errors = pilot.whitener.errors_of_variances(groups[0].readings.residuals(pilot.theta))
-    variances = np.add(pilot.variances, margin * _ERRORS_OF_VARIANCES * np.array(errors))
-    process_shape, sensor_shape = np.sqrt(3 * variances)
-    sensor_shape = np.maximum(sensor_shape, visible_steps(data.Y, data.precision) / 2)
+    process_shape, sensor_shape = _shapes(groups[0].pilot, margin)
+    nothing, no_noise = 0 * sensor_shape, NoNoise.beside(process_shape)
+    measure = partial(loads, groups, errors=margin * _ERRORS_OF_SUMS)
+    if isinstance(noise, NoiseSet):
+        return _grown(Bounds(noise, nothing), None, sensor_shape, measure, margin)
+    if isinstance(sensor, Auto):
+        both = _grown(Bounds(no_noise, nothing), process_shape, sensor_shape, measure, margin)
+        sensor = both.sensor * (1 + margin * _SPARE_SENSOR)
+        measure = partial(measure, errors=margin * _ERRORS_FOR_PROCESS)
+    least = _LEAST_PROCESS_SHARE * process_shape
+    return _grown(Bounds(no_noise, sensor), least, nothing, partial(measure, single=True), margin)
 
-    def grown(factors: Array) -> Bounds:
-        own = factors * sensor_shape if isinstance(sensor, Auto) else sensor
-        return Bounds(Box(factors * process_shape) if isinstance(noise, Auto) else noise, own)
 
-    nothing = np.zeros(len(data.Y))
-    given = Bounds(
-        NoNoise.beside(process_shape) if isinstance(noise, Auto) else noise,
-        nothing if isinstance(sensor, Auto) else sensor,
-    )
-    factors = np.maximum(loads(groups, grown(nothing + 1), margin, given).with_margin(margin), 1)
+def _shapes(pilot: Pilot, margin: float) -> tuple[Array, Array]:
+    """The bounds of uniform noises with the pilot's variances, or the readings' visible rounding.
+
+    Each variance gets `margin` standard errors, as a small noise hides well behind a large one.
+    """
+    data = pilot.readings.data
+    errors = pilot.whitener.errors_of_variances(pilot.readings.residuals(pilot.theta))
+    process, sensor = np.sqrt(3 * np.add(pilot.variances, margin * np.array(errors)))
+    return process, np.maximum(sensor, visible_steps(data.Y, data.precision) / 2)
+
+
+def _grown(
+    fixed: Bounds,
+    process: Array | None,
+    sensor: Array,
+    measure: Callable[..., Loads],
+    margin: float,
+) -> Bounds:
+    """The `fixed` bounds plus these shapes, grown for each output until the sums have room."""
+
+    def bounds(factors: Array) -> Bounds:
+        noise = fixed.noise if process is None else Box(factors * process)
+        return Bounds(noise, fixed.sensor + factors * sensor)
+
+    def wanted(factors: Array) -> Array:
+        return np.maximum(measure(bounds(factors), fixed=fixed).with_margin(margin), 1)
+
+    factors = wanted(np.ones(len(sensor)))
     # A sum holds the noise of other outputs too, which may have grown less.
-    factors *= max(loads(groups, grown(factors), margin, given).with_margin(margin).max(), 1)
-    return grown(factors)
+    return bounds(factors * wanted(factors).max())
 
 
 def loads(
-    groups: list[FilteredEquations], bounds: Bounds, margin: float, fixed: Bounds | None = None
+    groups: list[FilteredEquations],
+    bounds: Bounds,
+    errors: float = Auto().margin * _ERRORS_OF_SUMS,
+    fixed: Bounds | None = None,
+    single: bool = False,
 ) -> Loads:
-    """The factors apply to all of `bounds`, or to what they have beyond the `fixed` ones."""
+    """The factors that the sums at the pilot need.
+
+    Args:
+        groups: The sums.
+        bounds: What the factors apply to.
+        errors: How many standard errors `with_errors` adds to each sum.
+        fixed: A part of `bounds` that the factors leave as it is.
+        single: Whether `by_sample` is of single residuals alone.
+    """
     readings = groups[0].readings
     by_sample, with_errors = np.zeros(readings.data.Y.shape), np.zeros(readings.outputs)
     for equations in groups:
@@ -93,9 +139,10 @@ def loads(
             covered = equations.at_pilot(*fixed)[1]
             misses, bound = misses - covered, bound - covered
         bound[bound <= 0] = np.inf
-        output, errors = equations.output, margin * _ERRORS_OF_SUMS * equations.error
-        np.maximum.at(by_sample.ravel(), output * readings.count + equations.last, misses / bound)
-        np.maximum.at(with_errors, output, (misses + errors) / bound)
+        output, counted = equations.output, (equations.first == equations.last) | (not single)
+        places = output * readings.count + equations.last
+        np.maximum.at(by_sample.ravel(), places, counted * misses / bound)
+        np.maximum.at(with_errors, output, (misses + errors * equations.error) / bound)
     return Loads(by_sample, with_errors, len(readings.data.X))
 
 

@@ -1,10 +1,18 @@
 """Boxes round the entries of Θ that multiply readings, and the noise that they let through."""
 
+import itertools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from setmember.arrays import EPSILON, Array
+from setmember.estimation.sensor.constraints import Constraints
+
+LEAST_RADIUS = 1e-100
+"""That of a known entry, which must still lie strictly inside its box."""
+# Shrinking stops when a round takes less than this share off the box's typical side.
+_LEAST_GAIN = 0.05
 
 
 class StateBox(NamedTuple):
@@ -40,6 +48,26 @@ class StateBox(NamedTuple):
         for j, i in np.ndindex(rows, states):
             stack[j, i, :, j, i : states * lags : states] = self.axes[j, i]
         return stack.reshape(-1, rows * regressors)
+
+    def sides(self, regressors: int) -> Constraints:
+        """The box as constraints on the flattened rows of Θ."""
+        wide = self.radius > LEAST_RADIUS
+        lower, upper = self.middle - self.radius, self.middle + self.radius
+        return Constraints.between(
+            self.directions(regressors)[wide.ravel()], lower[wide], upper[wide]
+        )
+
+    def is_nearly(self, larger: "StateBox") -> bool:
+        shares = (self.radius + LEAST_RADIUS) / (larger.radius + LEAST_RADIUS)
+        return bool(np.log(shares).mean() > np.log(1 - _LEAST_GAIN))
+
+    def sliced(self, axis: int, count: int) -> Iterator["StateBox"]:
+        """So many equal parts along one axis, counted as in `directions`."""
+        ends = self.middle.flat[axis] + self.radius.flat[axis] * np.linspace(-1, 1, count + 1)
+        for low, high in itertools.pairwise(ends):
+            lower, upper = np.full((2, self.middle.size), [[-np.inf], [np.inf]])
+            lower[axis], upper[axis] = low, high
+            yield self.within(lower, upper)
 
     def within(self, lower: Array, upper: Array) -> "StateBox":
         """The part of the box between these flat limits along its axes."""
@@ -82,6 +110,12 @@ class SensorPaths:
         """For each filter, the largest sensor noise at the centre, and the most the box adds."""
         central, spread = self._coefficients(box)
         return self._total(sensor, np.abs(central)), self._total(sensor, spread)
+
+    def by_axis(self, box: StateBox, sensor: Array) -> Array:
+        """For each axis and each filter, the most that the box adds along that axis."""
+        totals = np.add.reduceat(self._along_axes, self._starts, axis=-1)
+        added: Array = (box.radius * sensor[:, None])[..., None] * totals
+        return added.reshape(box.radius.size, -1)
 
     def gain(self, box: StateBox, sensor: Array, regressors: int) -> NoiseGain:
         """The chord of each |coefficient| over its range, which is exact if the sign is fixed."""

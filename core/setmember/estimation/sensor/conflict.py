@@ -5,8 +5,9 @@ import numpy as np
 from setmember.arrays import Array
 from setmember.estimation.sensor.bounds import Bounds, loads, margin_of
 from setmember.estimation.sensor.constraints import UNIT_NOISE
-from setmember.estimation.sensor.enclosure import Conflict, enclose, exact_limits
+from setmember.estimation.sensor.enclosure import enclose
 from setmember.estimation.sensor.equations import FilteredEquations
+from setmember.estimation.sensor.limits import Conflict, limits
 from setmember.model.errors import InconsistentData, Label
 from setmember.model.sensor_noise import InconsistentReadings
 from setmember.sets.exact import set_of_samples
@@ -22,8 +23,7 @@ def inconsistent(
     conflict: Conflict, groups: list[FilteredEquations], bounds: Bounds, label: Label
 ) -> InconsistentReadings:
     """The error for the user: where the conflict lies, and what bounds would remove it."""
-    margin = margin_of()
-    recommended = float(loads(groups, bounds, margin).with_margin(margin).max())
+    recommended = float(loads(groups, bounds).with_margin(margin_of()).max())
     scale = refuted_scale(groups, bounds, known=1.0)
     samples = groups[0].readings.data.user_rows(_summed_samples(conflict, groups[0]))
     return InconsistentReadings(label, samples, scale, recommended)
@@ -44,7 +44,7 @@ def refutes(groups: list[FilteredEquations], bounds: Bounds) -> bool:
     try:
         for equations in groups:
             if (constraints := enclose(equations, *bounds)) is not None:
-                exact_limits(constraints, equations.prior, np.eye(1, len(equations.theta)))
+                limits(constraints, equations.prior, np.eye(1, len(equations.theta)))
     except Conflict:
         return True
     return False

@@ -37,6 +37,10 @@ class Constraints(NamedTuple):
     def join(self, *others: "Constraints") -> "Constraints":
         return Constraints(*map(np.concatenate, zip(self, *others, strict=True)))
 
+    def padded(self, unknowns: int) -> "Constraints":
+        """With further unknowns, up to so many, that these constraints say nothing of."""
+        return self._replace(G=np.pad(self.G, ((0, 0), (0, unknowns - self.G.shape[1]))))
+
     def take(self, chosen: Array) -> "Constraints":
         return Constraints(*(field[chosen] for field in self))
 

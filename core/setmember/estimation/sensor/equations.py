@@ -12,7 +12,7 @@ from setmember.estimation.sensor.box import SensorPaths, StateBox
 from setmember.estimation.sensor.constraints import Constraints
 from setmember.estimation.sensor.filters import cancelling_filters, smooth_filters
 from setmember.estimation.sensor.pilot import Pilot, pilot_fit
-from setmember.estimation.sensor.readings import Readings
+from setmember.estimation.sensor.readings import Readings, polynomial_of
 from setmember.model.mode_data import ModeData
 from setmember.model.noise import Auto, NoiseSet
 from setmember.model.prior import Prior
@@ -22,6 +22,7 @@ from setmember.model.sensor_noise import NoNoise
 # of the exact one and a single one within 25%. They are tried while they add about this many
 # numbers for each octave.
 _MOST_PER_OCTAVE, _LEAST_PER_OCTAVE, _ENTRIES_PER_OCTAVE = 16, 2, 64_000
+_PER_OCTAVE_OF_SLICES = 4
 # Of a filter's windows, only so many of the tightest are kept.
 _MOST_WINDOWS = 4096
 # A program is given the tightest constraints only: so many, and so many more for each unknown.
@@ -39,8 +40,10 @@ _MOST_JOINT_UNKNOWNS = 40
 class FilteredEquations:
     """The sums for some rows of Θ, over every window of every filter, before any noise bound."""
 
-    def __init__(self, readings: Readings, rows: list[int], pilot: Pilot) -> None:
-        self.readings, self.rows, self.pilot = readings, rows, pilot
+    def __init__(self, rows: list[int], pilot: Pilot, tuned_to: StateBox | None = None) -> None:
+        """The filters suit the pilot, or else the centre of the box `tuned_to`."""
+        self.rows, self.pilot = rows, pilot
+        self.readings = readings = pilot.readings
         self.regressors = regressors = len(readings.data.X)
         self.theta = pilot.theta[rows].ravel()
         spread = pilot.spread.reshape(readings.outputs, regressors, -1)[rows]
@@ -50,7 +53,7 @@ class FilteredEquations:
         )
         self.rounding_of_samples = allowance(1.0, pilot.magnitude[rows], *self._samples)
         """The size of each residual's terms, to be multiplied by a rate of rounding."""
-        self.filters, strides = self._choose_filters()
+        self.filters, strides = self._choose_filters(tuned_to)
         self.paths = SensorPaths(self.filters, rows, self.standard_box.axes)
         sums = list(map(self._windows, self.filters, strides))
         self.G, self.y, self.rounding, self.first, self.last = sums[0].join(*sums[1:])
@@ -107,14 +110,12 @@ class FilteredEquations:
         whole = Constraints(self.G, y, bound, self.first, self.last)
         return whole.take(self._tightest((bound - misses) / self.error))
 
-    def within(
-        self, box: StateBox, process: tuple[Array, Array], sensor: Array, near: Array
-    ) -> Constraints:
-        """Constraints for the Θ in the box: those that are tightest `near` this flattened Θ."""
+    def within(self, box: StateBox, process: tuple[Array, Array], sensor: Array) -> Constraints:
+        """Constraints for the Θ in the box: those that are tightest near the pilot."""
         gain = self.paths.gain(box, sensor, self.regressors)
         level, y = process[1] + gain.level, self.y - process[0][self.filter]
-        room = (level + gain.tilt @ near - gain.at_centre)[self.filter] + self.rounding
-        misses = y - self.G @ near
+        room = (level + gain.tilt @ self.theta - gain.at_centre)[self.filter] + self.rounding
+        misses = y - self.G @ self.theta
         chosen = self._tightest(np.ravel([room - misses, room + misses] / self.error))
         sides, chosen = np.where(chosen < len(y), 1.0, -1.0), chosen % len(y)
         filters = self.filter[chosen]
@@ -131,13 +132,15 @@ class FilteredEquations:
     def _samples(self) -> tuple[Array, Array]:
         return self.readings.data.X, self.readings.data.Y[self.rows]
 
-    def _choose_filters(self) -> tuple[list[Array], list[int]]:
+    def _choose_filters(self, tuned_to: StateBox | None) -> tuple[list[Array], list[int]]:
         """The filters, and how far apart the windows of each start."""
         readings, rows = self.readings, self.rows
         longest = int(readings.runs[1].max())
         affordable = _ENTRIES_PER_OCTAVE // (readings.count * len(rows) * len(self.theta))
         per_octave = min(max(affordable, _LEAST_PER_OCTAVE), _MOST_PER_OCTAVE)
-        polynomial = readings.polynomial(self.pilot.theta)[:, rows][:, :, rows]
+        if tuned_to is not None:
+            per_octave = min(per_octave, _PER_OCTAVE_OF_SLICES)
+        polynomial = polynomial_of((tuned_to or self.standard_box).centre[:, rows])
         cancelling = list(cancelling_filters(polynomial, longest, per_octave))
         smooth = list(smooth_filters(len(rows), readings.lags, longest))
         strides = [1] * len(cancelling) + [max(taps.shape[1] // 4, 1) for taps in smooth]
@@ -185,7 +188,7 @@ def filtered_equations(
     pilot = pilot_fit(readings, process, None if isinstance(sensor, Auto) else sensor)
     rows = list(range(readings.outputs))
     groups = [rows] if pilot.theta.size <= _MOST_JOINT_UNKNOWNS else [[row] for row in rows]
-    return [FilteredEquations(readings, group, pilot) for group in groups]
+    return [FilteredEquations(group, pilot) for group in groups]
 
 
 def _least(slacks: Array, count: int) -> Array:

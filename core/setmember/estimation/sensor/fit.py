@@ -16,8 +16,9 @@ from setmember.estimation.sensor.bounds import Bounds, estimate_bounds, loads, m
 from setmember.estimation.sensor.check import SensorCheck
 from setmember.estimation.sensor.conflict import inconsistent
 from setmember.estimation.sensor.constraints import UNIT_NOISE, Constraints
-from setmember.estimation.sensor.enclosure import Conflict, enclose
+from setmember.estimation.sensor.enclosure import enclose
 from setmember.estimation.sensor.equations import FilteredEquations, filtered_equations
+from setmember.estimation.sensor.limits import Conflict
 from setmember.estimation.sensor.members import EnclosedRows, Group
 from setmember.estimation.sensor.result import SensorEstimate
 from setmember.model.box import Box
@@ -77,7 +78,7 @@ def fit_readings(
         enabled=settings.check,
         pilot=equations[0].pilot,
         bounds=bounds,
-        loads=loads(equations, bounds, margin),
+        loads=loads(equations, bounds),
         groups=groups,
     )
     members = [group.members for group in groups]

@@ -13,8 +13,10 @@ from setmember.estimation.sensor.box import StateBox
 from setmember.estimation.sensor.constraints import Constraints
 from setmember.estimation.sensor.covariance import banded, solve_banded, stack, stacked_regressors
 from setmember.estimation.sensor.equations import FilteredEquations
-from setmember.estimation.sensor.readings import Readings, free_responses
+from setmember.estimation.sensor.limits import MOST_ROUNDS, limits, outline
+from setmember.estimation.sensor.readings import Readings, free_responses, polynomial_of
 from setmember.model.noise import NoiseSet
+from setmember.model.prior import Prior
 
 # Each run adds unknowns, so only the longest runs are used, up to about this many unknowns.
 _MOST_RESPONSES = 16
@@ -24,15 +26,42 @@ _LARGEST_GAIN = 1e6
 _LARGEST_PROCESS_SHARE = 0.5
 
 
-def output_errors(
+def by_output_errors(
     equations: FilteredEquations, box: StateBox, noise: NoiseSet, sensor: Array
 ) -> Constraints | None:
-    """Constraints on the flattened Θ in the box, followed by the sizes of the free responses.
+    """Limits along the `outline` on every Θ in the box that fits; None if they would not pay."""
+    if len(equations.rows) < equations.readings.outputs:
+        return None
+    axes, program = box.directions(equations.regressors), None
+    for _ in range(MOST_ROUNDS):
+        if (errors := _output_errors(equations, box, noise, sensor)) is None:
+            break
+        program = errors.join(box.sides(equations.regressors).padded(errors.G.shape[1]))
+        before, box = box, box.within(*_projected(program, equations.prior, axes))
+        if box.is_nearly(before):
+            break
+    if program is None:
+        return None
+    directions = outline(equations, box)
+    return Constraints.between(directions, *_projected(program, equations.prior, directions))
 
-    None if they would not pay. The equations must be those of all rows of Θ.
-    """
+
+def _projected(program: Constraints, prior: Prior | None, directions: Array) -> tuple[Array, Array]:
+    """Limits along directions of Θ, whatever the free responses are."""
+    responses = (0, 0), (0, program.G.shape[1] - directions.shape[1])
+    prior = prior and Prior(
+        np.pad(prior.lower, responses, constant_values=-np.inf),
+        np.pad(prior.upper, responses, constant_values=np.inf),
+    )
+    return limits(program, prior, np.pad(directions, responses))
+
+
+def _output_errors(
+    equations: FilteredEquations, box: StateBox, noise: NoiseSet, sensor: Array
+) -> Constraints | None:
+    """Constraints on the flattened Θ in the box, followed by the sizes of the free responses."""
     outputs, lags = equations.readings.outputs, equations.readings.lags
-    polynomial = np.concatenate([np.eye(outputs)[None], -np.moveaxis(box.centre, 2, 0)])
+    polynomial = polynomial_of(box.centre)
     process = np.maximum(noise.upper - noise.centre, noise.centre - noise.lower)
     samples = _useful_samples(equations.readings, polynomial, process, sensor)
     if samples is None:

@@ -63,8 +63,12 @@ class Readings:
 
     def polynomial(self, theta: Array) -> Array:
         """I, −A₁, …, −A_L: what v[t+1], v[t], … are multiplied by in the residual."""
-        by_lag = np.moveaxis(self.state_part(theta), 2, 0)
-        return np.concatenate([np.eye(self.outputs)[None], -by_lag])
+        return polynomial_of(self.state_part(theta))
+
+
+def polynomial_of(state_part: Array) -> Array:
+    """I, −A₁, …, −A_L, from the entries indexed by the row, the state and the lag."""
+    return np.concatenate([np.eye(len(state_part))[None], -np.moveaxis(state_part, 2, 0)])
 
 
 def companion(polynomial: Array) -> Array:
