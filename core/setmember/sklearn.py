@@ -34,6 +34,8 @@ class SetMembershipRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  
         "auto" estimates the bound, which takes 16 more samples than there are unknowns in a row.
         With a given one, `fit` raises InconsistentData if no coefficients explain the data.
     fit_intercept : bool
+    outliers : int or "auto"
+        At most this many samples are wrong in any way; "auto" finds gross ones.
     point, backend, options, check
         As in `setmember.estimate`.
 
@@ -41,6 +43,8 @@ class SetMembershipRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  
     ----------
     coef_ : array of shape (n_features,), or (n_outputs, n_features) if y has two dimensions
     intercept_ : float, or array of shape (n_outputs,)
+    outliers_ : list of int
+        The samples that were set aside.
     estimate_ : ModeEstimate
         With the feasible `set`, the `noise` in use, and whether the data have `refuted` the model.
         The intercept is the last column of its Θ.
@@ -51,6 +55,7 @@ class SetMembershipRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  
         noise: Any = "auto",
         *,
         fit_intercept: bool = True,
+        outliers: int | str = 0,
         point: str = "least-squares",
         backend: Any = "daqp",
         options: Mapping[str, Any] | None = None,
@@ -58,6 +63,7 @@ class SetMembershipRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  
     ) -> None:
         self.noise = noise
         self.fit_intercept = fit_intercept
+        self.outliers = outliers
         self.point = point
         self.backend = backend
         self.options = options
@@ -67,13 +73,15 @@ class SetMembershipRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  
         if not isinstance(self.fit_intercept, bool | np.bool_):
             raise InputError(f"fit_intercept must be True or False, not {self.fit_intercept!r}.")
         # A fit that fails must not leave an older answer under the new feature names.
-        for name in ("estimate_", "coef_", "intercept_"):
+        for name in ("estimate_", "coef_", "intercept_", "outliers_"):
             self.__dict__.pop(name, None)
         noise = self.noise
         if not isinstance(noise, str | Auto | NoiseSet):
             noise = Box(noise if row_names(noise) else finite_array(noise, "noise"))
         features, targets = validate_data(self, X, y, multi_output=True, y_numeric=True)
-        problem = Problem.from_pairs(_regressors(features, self.fit_intercept), targets, noise)
+        problem = Problem.from_pairs(
+            _regressors(features, self.fit_intercept), targets, noise, outliers=self.outliers
+        )
         needed = samples_needed(problem.layout.regressors)
         if isinstance(problem.noise[0], Auto) and len(problem) < needed:
             raise InputError(
@@ -95,7 +103,7 @@ class SetMembershipRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  
         fit = estimate(
             problem, backend=self.backend, point=self.point, options=self.options, check=self.check
         )
-        self.estimate_ = fit[0]
+        self.estimate_, self.outliers_ = fit[0], fit[0].outliers
         self._flat, self._has_intercept = targets.ndim == 1, self.fit_intercept
         self.coef_, self.intercept_ = self._split(self.estimate_.theta)
         return self

@@ -124,7 +124,12 @@ def _mode(found: ModeFindings, findings: Findings) -> Iterator[str]:
         yield from ["", f"  The enclosure of backend {findings.fit.backend}, which holds the set:"]
         yield from _intervals(mode, mode.lower, mode.upper)
     if found.bounds is not None:
-        yield from ["", f"  {_INTERVALS[mode.guarantee]}", *_intervals(mode, *found.bounds)]
+        title = _INTERVALS[mode.guarantee]
+        if mode.outlier_budget and not mode.refuted:
+            budget = mode.outlier_budget
+            excused = "the rows set aside" if isinstance(budget, str) else counted(budget, "row")
+            title = f"{title[:-1]}, in all but {excused}:"
+        yield from ["", *paragraph(title, 2), *_intervals(mode, *found.bounds)]
     if found.stability is not None:
         verdict = _VERDICTS[found.stability]
         if mode.guarantee == "estimated-noise" and found.stability != "undecided":

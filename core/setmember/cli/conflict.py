@@ -3,12 +3,13 @@
 import numpy as np
 
 from setmember.cli.places import steps
+from setmember.estimation.outliers.budgeted import TooManyOutliers
 from setmember.files import Recordings
 from setmember.fitting.recommendation import checks_of_given_sets, recommended_scale
 from setmember.model.box import Box
 from setmember.model.errors import InconsistentData
 from setmember.model.problem import Problem
-from setmember.model.text import listed, rounded_up
+from setmember.model.text import counted, listed, rounded_up
 
 
 def explain_conflict(conflict: InconsistentData, problem: Problem, data: Recordings) -> str:
@@ -19,6 +20,14 @@ def explain_conflict(conflict: InconsistentData, problem: Problem, data: Recordi
 @np.errstate(all="ignore")
 def _explanation(conflict: InconsistentData, problem: Problem, data: Recordings) -> str:
     where = steps(data, conflict.samples, name_file=True)
+    if isinstance(conflict, TooManyOutliers):
+        return (
+            f"No model explains all but {counted(conflict.budget, 'row')}: see the steps on "
+            f"{where}. --outliers {conflict.needed} would fit, and so would "
+            f"{rounded_up(conflict.scale)} times this noise bound."
+        )
+    if problem.outliers:
+        return f"No model fits within these bounds, even with outliers: see the steps on {where}."
     fault = f"the steps on {where} conflict"
     if len(conflict.samples) == 1:
         fault = f"the step on {where} cannot be explained"

@@ -74,6 +74,8 @@ def _mode(found: ModeFindings, findings: Findings) -> dict[str, Any]:
         "noise": describe_noise(mode.noise),
         "noise_source": mode.noise_source,
         "noise_estimate": _noise_estimate(found, findings.data),
+        "outlier_budget": mode.outlier_budget,
+        "outliers": _places(findings.data, mode.outliers),
         "room": _numbers(mode.room),
         "checked": bool(mode.check.enabled),
         "refuted": mode.refuted,

@@ -1,6 +1,7 @@
 """`setmember fit`: from files to a model."""
 
 import sys
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -10,6 +11,7 @@ from setmember.cli.outcome import Request, fit_and_report
 from setmember.estimation.core_points import POINTS
 from setmember.files import read_noise, read_problem
 from setmember.model.errors import InputError
+from setmember.model.outlier_budget import outlier_budget
 
 
 @click.command()
@@ -30,6 +32,12 @@ from setmember.model.errors import InputError
     metavar="K",
     help="Of the inputs, or one for each (0,3); -1 lets an input act on its own row.",
 )
+@click.option(
+    "--outliers",
+    default="0",
+    metavar="K",
+    help="At most this many rows are wrong in any way; auto finds gross ones.",
+)
 @click.option("--backend", default="daqp", show_default=True, metavar="NAME", help="The solver.")
 @click.option(
     "--point",
@@ -45,6 +53,7 @@ def fit(
     files: tuple[str, ...],
     noise: str,
     delay: str,
+    outliers: str,
     backend: str,
     point: str,
     no_check: bool,
@@ -57,8 +66,10 @@ def fit(
     .npz or .parquet. COLUMNS go by name or by position from 1, as in "a,b" or 2-4.
     """
     request, W = Request.take_from(options), read_noise(noise)
+    budget = outlier_budget(int(outliers) if outliers.isdecimal() else outliers.lower())
     reading: dict[str, Any] = options | {"delay": _delays(delay), "progress": sys.stderr.isatty()}
     data = read_problem(files, W, drop=drop, **reading)
+    data = data.with_problem(replace(data.problem, outliers=budget))
     fit_and_report(data, W, reading, request, backend=backend, point=point, check=not no_check)
 
 

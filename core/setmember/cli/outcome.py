@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -69,6 +70,7 @@ def fit_and_report(
         problem, fresh = hold_out(data, request.share)
     elif request.validate is not None:
         fresh = read_problem(request.validate, noise, like=data, **reading)
+        fresh = fresh.with_problem(replace(fresh.problem, outliers=problem.outliers))
 
     # The account says itself, and first, that a model is refuted.
     with warnings.catch_warnings(action="ignore", category=RefutedModelWarning):

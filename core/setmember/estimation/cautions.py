@@ -64,7 +64,7 @@ def set_aside(rows: Sequence[int], budget: int | str, name_rows: RowNamer) -> st
     more = f" and {len(rows) - _MOST_ROWS:,} more" * (len(rows) > _MOST_ROWS)
     found = f"Set aside as wrong: {shown}{more}." if rows else "No row was set aside as wrong."
     if isinstance(budget, str):
-        return f"{found} Only gross errors show, and every guarantee is conditional on no other."
+        return f"{found} Every guarantee is conditional on there being no other wrong row."
     return f"{found} The set allows for any {counted(budget, 'row')} being wrong."
 
 

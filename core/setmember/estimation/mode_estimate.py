@@ -70,7 +70,7 @@ class ModeEstimate(Shown):
     def set(self) -> FeasibleSet:
         """Every Θ that explains this mode's samples."""
         members = self.members or exact_set(self.region, self.label, self.theta)
-        return FeasibleSet(members, self.layout, self.noise, self.check.refutation)
+        return FeasibleSet(members, self.layout, self.noise, self.check.refutation, self.data.scale)
 
     @property
     def A(self) -> Array | None:

@@ -68,7 +68,7 @@ class Estimate(Shown, Mapping[Label, ModeEstimate]):
                 it, judge the one-step band of the feasible set.
         """
         if horizon is None:
-            return validate(self, require_problem(other))
+            return validate(self, self.problem, require_problem(other))
         bands = self.forecaster.bands(horizon, "horizon")
         return validate_ahead(self.validate(other), bands, self.forecaster.problem, other, horizon)
 

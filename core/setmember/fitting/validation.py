@@ -1,18 +1,22 @@
 """How a fit does on data that it has not seen."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from setmember.arrays import Array, norms
 from setmember.engine.least_squares import unconstrained
 from setmember.engine.prepare import prepare
+from setmember.estimation.fit_mode import Settings
 from setmember.estimation.mode_estimate import ModeEstimate
+from setmember.estimation.outliers.gross import gross_rows
+from setmember.fitting.modes import fit_modes
 from setmember.fitting.scorecard import Validation
 from setmember.forecasting.claims import weakest
 from setmember.forecasting.runs import spread
 from setmember.model.box import Box
-from setmember.model.errors import InputError, Label
+from setmember.model.errors import InconsistentData, InputError, Label
 from setmember.model.mode_data import ModeData
 from setmember.model.problem import Problem
 from setmember.sets.feasible_set import FeasibleSet
@@ -26,13 +30,18 @@ _WIDTH_SAMPLES = 16
 
 
 @np.errstate(all="ignore")
-def validate(fit: Mapping[Label, ModeEstimate], other: Problem) -> Validation:
-    modes = {}
-    for label, data in other.by_mode().items():
+def validate(fit: Mapping[Label, ModeEstimate], fitted: Problem, other: Problem) -> Validation:
+    """`fitted` is the problem that `fit` came from, and `other` holds the fresh data."""
+    fresh = other.by_mode()
+    for label in fresh:
         if label not in fit:
             raise InputError(f"The other data have a mode {label!r}, but the fit has {list(fit)}.")
         fit[label].layout.require_same(other.layout, "The other problem")
-        modes[label] = _validate_mode(fit[label], data)
+    if fitted.outliers or other.outliers:
+        survivors = dict.fromkeys(fresh, _survives_with_outliers(fit, fitted, other))
+    else:
+        survivors = {label: fit[label].survives(data) for label, data in fresh.items()}
+    modes = {label: _validate_mode(fit[label], fresh[label], survivors[label]) for label in fresh}
     each = list(modes.values())
     shares = np.sqrt([[mode.samples / len(other)] for mode in each])
     return Validation(
@@ -49,22 +58,47 @@ def validate(fit: Mapping[Label, ModeEstimate], other: Problem) -> Validation:
     )
 
 
-def _validate_mode(mode: ModeEstimate, new: ModeData) -> Validation:
+def _survives_with_outliers(
+    fit: Mapping[Label, ModeEstimate], fitted: Problem, other: Problem
+) -> bool:
+    """Each record keeps its own budget. Under "auto", that is to lose its gross rows."""
+    sensors = [mode.sensor_noise for mode in fit.values() if mode.sensor_noise is not None]
+    parts = []
+    for part in fitted, other:
+        if part.outliers == "auto":
+            part = replace(part.without(gross_rows(part)), outliers=0)
+        known = {
+            "noise": {label: fit[label].noise for label in part.noise},
+            "prior": {label: fitted.prior[label] for label in part.noise},
+            "sensor_noise": np.max(sensors, axis=0) if sensors else None,
+        }
+        parts.append(replace(part, **known))
+    try:
+        fit_modes(Problem.concat(parts), Settings(check=False))
+    except InconsistentData:
+        return False
+    return True
+
+
+def _validate_mode(mode: ModeEstimate, new: ModeData, survives: bool) -> Validation:
     noise, count = mode.noise, new.X.shape[1]
     residuals = new.Y - mode.theta @ new.X
     # What a member explains is inside the band, so only the rest need linear programs.
     error = mode.set.members.reading_error()
-    unexplained = ((noise.lower - error > residuals.T) | (noise.upper + error < residuals.T)).T
+    scale = np.ones((count, 1)) if new.scale is None else new.scale.T
+    least, most = scale * noise.lower - error, scale * noise.upper + error
+    unexplained = ((least > residuals.T) | (most < residuals.T)).T
     doubtful = np.flatnonzero(np.any(unexplained, axis=0) | (not mode.is_member))
     feasible = FeasibleSet(mode.set.members, mode.layout, noise)
-    lower, upper = feasible.predict(new.X[:, doubtful].T)
-    y, room = new.Y[:, doubtful].T, mode.tolerance * (noise.upper - noise.lower)
+    lower, upper = feasible.predict(new.X[:, doubtful].T, scale=scale[doubtful])
+    y, room = new.Y[:, doubtful].T, mode.tolerance * (most - least)[doubtful]
     outside = doubtful[((y < lower - room) | (y > upper + room)).any(axis=1)]
-    lower, upper = feasible.predict(new.X[:, spread(np.arange(count), _WIDTH_SAMPLES)].T)
-    if not (survives := mode.survives(new)):
+    some = spread(np.arange(count), _WIDTH_SAMPLES)
+    lower, upper = feasible.predict(new.X[:, some].T, scale=scale[some])
+    if not survives:
         mode.check.contradiction = _NO_SURVIVOR
     ols = unconstrained(
-        prepare(mode.data._replace(prior=None), Box(mode.noise_size), mode.tolerance)
+        prepare(mode.data._replace(prior=None, scale=None), Box(mode.noise_size), mode.tolerance)
     )
     rmse, ols_rmse = norms(np.array([residuals, new.Y - ols @ new.X])) / np.sqrt(count)
     return Validation(

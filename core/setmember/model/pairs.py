@@ -69,7 +69,7 @@ def sample_scale(scale: Any, count: int, layout: Layout) -> Array:
             f"scale needs a factor for each of the {count} samples, or a row of them with one for "
             f"each output, not shape {factors.shape}."
         )
-    factors = factors.reshape(count, -1)
+    factors = factors[:, None] if factors.ndim == 1 else factors
     if not (factors > 0).all():
         row = int(np.argmin(factors.min(axis=1) > 0))
         raise InputError(f"scale must be positive, and has {factors[row].min():g} in row {row}.")

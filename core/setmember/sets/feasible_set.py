@@ -14,6 +14,7 @@ from setmember.model.errors import InputError, RefutedModelWarning
 from setmember.model.layout import Layout
 from setmember.model.limits import require_room
 from setmember.model.noise import NoiseSet
+from setmember.model.pairs import sample_scale
 from setmember.model.text import for_console
 from setmember.sets.diameter import diameter
 from setmember.sets.dynamics.frequency import frequency_response
@@ -55,9 +56,14 @@ class FeasibleSet:
         layout: Layout,
         noise: NoiseSet,
         doubt: Callable[[], str | None] | None = None,
+        scale: Array | None = None,
     ) -> None:
-        """`noise` is what `predict` adds. `doubt` says why the model is refuted, if it is."""
+        """`noise` is what `predict` adds. `doubt` says why the model is refuted, if it is.
+
+        `scale` is that of the samples, as in `ModeData`.
+        """
         self.members, self.layout, self.noise, self.doubt = members, layout, noise, doubt
+        self._scale = scale
         self._is_row = False
         self._bounds: tuple[Array, Array] | None = None
 
@@ -93,10 +99,11 @@ class FeasibleSet:
         return float(self.members.support(checks.shaped_array(given, "C", self.shape)[None])[0])
 
     @_query
-    def predict(self, x: Any) -> tuple[Array, Array]:
+    def predict(self, x: Any, *, scale: Any = None) -> tuple[Array, Array]:
         """Limits on y = Θx + w, for one regressor `x` or for a row of `x` per sample.
 
-        With sensor noise, `x` and y are both readings.
+        With sensor noise, `x` and y are both readings. `scale` has a factor on W for each row of
+        `x`; without it, w may have any scale that the fitted samples had.
         """
         outputs, regressors = self.shape
         self.layout.require_order(x, "x")
@@ -110,8 +117,15 @@ class FeasibleSet:
         both_ways = np.vstack([X, -X])
         limits = np.array([self.members.row_support(row, both_ways) for row in range(outputs)])
         added = self.members.rounding(X.T) + self.members.reading_error()[:, None]
-        lower = self.noise.lower - (limits[:, len(X) :] + added).T
-        upper = self.noise.upper + (limits[:, : len(X)] + added).T
+        scales = np.ones((1, 1, 1))
+        if scale is not None:
+            scales = sample_scale(
+                np.full(len(X), scale) if np.isscalar(scale) else scale, len(X), self.layout
+            ).T[None]
+        elif self._scale is not None:
+            scales = np.array([self._scale.min(axis=1), self._scale.max(axis=1)])[:, None]
+        lower = (scales * self.noise.lower).min(axis=0) - (limits[:, len(X) :] + added).T
+        upper = (scales * self.noise.upper).max(axis=0) + (limits[:, : len(X)] + added).T
         return (lower, upper) if given.ndim == 2 else (lower[0], upper[0])
 
     @_query
@@ -207,7 +221,8 @@ class FeasibleSet:
         names = (self.layout.row_labels[i],), tuple(self.layout.column_labels)
         layout = Layout(1, regressors, output_names=names[0], input_names=names[1])
         noise = Box(lower=self.noise.lower[i : i + 1], upper=self.noise.upper[i : i + 1])
-        row = FeasibleSet(rows[i], layout, noise, self.doubt)
+        scale = self._scale if self._scale is None or len(self._scale) == 1 else self._scale[[i]]
+        row = FeasibleSet(rows[i], layout, noise, self.doubt, scale)
         row._is_row = True
         return row
 
