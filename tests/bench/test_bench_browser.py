@@ -99,7 +99,7 @@ def overprinted_ticks(page):
 
 
 def test_it_opens_with_who_won_and_names_stay_text(page):
-    assert page.inner_text("body").startswith("quick won the estimate on the suite made-up")
+    assert page.inner_text("body").startswith("quick won at estimating Θ on the suite made-up")
     assert "2 machines" in page.inner_text("body")
     assert {CHINESE, MARKUP} <= set(texts(page, ".ranking tbody th"))
     assert page.locator("img").count() == 0

@@ -17,7 +17,7 @@ _MARGIN = 0.05
 _LABEL_ROOM = {"x": 0.16, "y": 0.09}
 """What a tick's label needs on a phone."""
 _COINCIDING = 0.008
-_APART, _WIDEST_FAN = 0.014, 0.09
+_APART, _WIDEST_FAN, _WIDEST_FAN_OF_PROFILES = 0.014, 0.09, 0.04
 _FAULT_ROW, _WIDEST_FAULT_BAND = 0.05, 0.3
 
 
@@ -90,8 +90,9 @@ def laid_out(chart: Chart) -> Chart:
     groups = _coinciding(lines, up)
     # All profiles run together once they have reached the same share.
     fans = [[line.name for line in lines]] if chart.steps else groups
+    widest = _WIDEST_FAN_OF_PROFILES if chart.steps else _WIDEST_FAN
     shifts = {
-        name: (k - (len(fan) - 1) / 2) * min(_APART, _WIDEST_FAN / len(fan))
+        name: (k - (len(fan) - 1) / 2) * min(_APART, widest / len(fan))
         for fan in fans
         for k, name in enumerate(fan)
     }

@@ -23,8 +23,8 @@ _FITTED_SIZES = 3
 _FINEST_PRECISION = 1e-12
 """An exact answer is drawn here, as zero has no place on a log axis."""
 _PRECISIONS = {
-    "least-squares": ("distance to the optimum (half-widths of W)", lambda row: row["distance"]),
-    "feasibility": ("violation (share of W's width)", lambda row: row["violation"]),
+    "least-squares": ("distance to the optimum", lambda row: row["distance"]),
+    "feasibility": ("violation", lambda row: row["violation"]),
     "bounds": ("excess width of the bounds", lambda row: row["width"] and row["width"] - 1),
 }
 
@@ -46,7 +46,7 @@ def profiles(contest: Contest, clock: str) -> Iterator[Chart]:
             largest = max(ratio for own in ratios.values() for ratio in own)
             if largest > 1 or name != "peak memory":
                 lines = [_profile(b, own, 2 * largest, contest) for b, own in ratios.items()]
-                x = Axis(f"within this factor of the least {name}")
+                x = Axis("within this factor of the best")
                 y = Axis("share of the cases", log=False)
                 yield laid_out(Chart(f"Profile of {name}: {objective}", x, y, lines, steps=True))
 

@@ -79,7 +79,7 @@ def _draw_frame(axes: Axes, chart: Chart) -> None:
     notes = []
     if any(point.fault for line in chart.lines for point in line.points):
         notes.append("× marks trials that were not solved.")
-    if chart.coinciding:
+    if chart.coinciding or chart.steps:
         notes.append("Lines that coincide are drawn slightly apart.")
     axes.set_title(textwrap.fill(printable(chart.title), 60), fontsize=9)
     axes.set(xlabel="\n".join([chart.x.title, *notes]), ylabel=chart.y.title)

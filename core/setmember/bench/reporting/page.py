@@ -11,7 +11,7 @@ from setmember.bench.reporting import charts, sentences, text
 from setmember.bench.reporting.agreement import agreement
 from setmember.bench.reporting.chart_layout import Look
 from setmember.bench.reporting.contests import EXCUSED, Contest, grouped, machine_title, solved
-from setmember.bench.reporting.ranking import CLOCKS, time_of
+from setmember.bench.reporting.ranking import CLOCKS, rankings, time_of
 from setmember.bench.reporting.tables import Cell, case_table, ranking_tables
 from setmember.bench.results import Row, trial_key
 
@@ -87,6 +87,7 @@ def _interactive(contest: Contest, contests: list[Contest], anchors: Any) -> dic
 
     return {
         "backends": list(contest.backends),
+        "leaders": [s.backend for ranking in rankings(contest) for s in ranking.standings][:2],
         "agreement": [(a, list(others.items())) for a, others in agreement(contest).items()],
         **{clock: by_clock(clock) for clock in CLOCKS},
     }

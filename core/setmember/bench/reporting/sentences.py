@@ -7,14 +7,14 @@ from setmember.bench.reporting.ranking import Ranking, rankings
 from setmember.bench.reporting.text import counted, figure
 from setmember.bench.results import Row
 
-_WORK = {"estimate": "the estimate", "bounds": "the set's bounds", "online": "online estimation"}
+_WORK = {"estimate": "estimating Θ", "bounds": "bounding Θ", "online": "online estimation"}
 
 
 def who_won(contest: Contest, clock: str) -> str:
     """Speaks of the first objective, which is least squares wherever that was run."""
     ranking = rankings(contest, clock)[0]
     suites = " and ".join(sorted({row["suite"] for row in contest.rows}))
-    where = f"{_WORK[contest.task]} on the suite {suites}"
+    where = f"at {_WORK[contest.task]} on the suite {suites}"
     first, *others = ranking.standings
     if ranking.objective == BASELINE:
         return f"Nobody won {where}: only baselines ran, and they are not checked."
@@ -22,7 +22,7 @@ def who_won(contest: Contest, clock: str) -> str:
         return f"Nobody won {where}: no {ranking.objective} backend solved a case."
     tally = f"solved {first.solved} of {counted(ranking.cases, 'case')}"
     if not others:
-        return f"{first.backend}, the only {ranking.objective} backend in {where}, {tally}."
+        return f"{first.backend}, the only {ranking.objective} backend {where}, {tally}."
     unfinished = any(each.missing for each in ranking.standings) or contest.unfinished
     verb = "so far leads" if unfinished else "won"
     return (
@@ -40,10 +40,10 @@ def _margin(ranking: Ranking, clock: str) -> str:
     if ranking.objective == "enclosure" and first.width != second.width:
         widths = f"{figure(first.width)} times the exact ones, against {figure(second.width)}"
         return f"with intervals {widths} for {second.backend}"
-    measure = "the solver's own time" if clock == "solver" else "the whole time"
+    measure = " in the solver's own time" * (clock == "solver")
     doubt = ", which is within the spread between seeds" if second.ratio.low <= 1 else ""
     speed = f"{figure(second.ratio.value)} times as quick as the next, {second.backend}"
-    return f"and by {measure} was {speed}{doubt}"
+    return f"and{measure} was {speed}{doubt}"
 
 
 def unfinished_note(rows: list[Row]) -> str | None:

@@ -10,6 +10,7 @@ NOTHING = "–"
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return NOTHING
+    seconds = float(f"{seconds:.3g}")
     scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
     return f"{figure(seconds * scale)} {unit}"
 

@@ -36,10 +36,10 @@ function chooseAll(chosen) {
 }
 
 function offerPair() {
-  const backends = contest()?.backends ?? [];
+  const { backends, leaders } = contest() ?? { backends: [], leaders: [] };
   ["#first", "#second"].forEach((selector, place) => {
     one(selector).replaceChildren(...backends.map((name) => element("option", {}, name)));
-    one(selector).selectedIndex = Math.min(place, backends.length - 1);
+    one(selector).selectedIndex = backends.indexOf(leaders[place] ?? leaders[0]);
   });
 }
 
