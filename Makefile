@@ -27,7 +27,7 @@ asv: .venv/installed-dev
 	$(BIN)/asv machine --yes > /dev/null
 	$(BIN)/asv check --python=same
 	$(BIN)/asv run --python=same --quick --show-stderr \
-		--bench 'time_.*, 100, 4\)' --bench '(daqp|obe)., 100, 4\)' \
+		--bench '(time_|track_failure).*d4-n100\b' --bench '(daqp|obe).*d4-n100\b' \
 		--bench 'workloads.*(uniform noise|bounds)'
 
 $(BIN)/python:
@@ -38,5 +38,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q -e ".[cluster,control,sklearn,dev]"
+	$(BIN)/python -m pip install -q -e ".[cluster,control,qpsolvers,sklearn,dev]"
 	touch $@ .venv/installed
