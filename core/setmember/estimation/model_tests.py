@@ -26,6 +26,8 @@ from setmember.model.noise import NoiseSet
 
 _WANDERING = 20
 """Within this many 1/n of a spectral radius of one, n samples cannot tell it from an integrator."""
+_STRETCHES, _STRETCH = 50, 2000
+"""The residuals tested of a long record: enough to show a correlation of 0.02."""
 _RESOLUTION = 1e-6
 """Factors on W that differ by less count as equal."""
 
@@ -52,7 +54,7 @@ def failed_model_tests(
 
     if len(samples) >= needed and not explodes(region, layout):
         yield from failed_tests(
-            _residuals(region, layout, samples),
+            _residuals(region, layout, _stretches(samples)),
             layout,
             lambda: spectral_radius(region, layout) > 1 - _WANDERING / region.count,
         )
@@ -78,6 +80,13 @@ def whitened_regressors(region: Region, samples: Array) -> Array:
     return orthonormal(
         basis.T @ (region.X if len(samples) == region.count else region.X[:, samples])
     )
+
+
+def _stretches(samples: Array) -> Array:
+    """All the samples or, of a long record, stretches spread evenly over it."""
+    if len(samples) <= _STRETCHES * _STRETCH:
+        return samples
+    return np.concatenate([part[:_STRETCH] for part in np.array_split(samples, _STRETCHES)])
 
 
 def _residuals(region: Region, layout: Layout, samples: Array) -> Residuals:
