@@ -127,3 +127,20 @@ class Features:
 
     def time_feature(self, name):
         FEATURES[name](self.given)
+
+
+class SensorNoise:
+    params = (["given", "no process noise", "auto"], [1000, 100_000])
+    param_names = ("bounds", "n")
+
+    def setup(self, bounds, n):
+        rng = np.random.default_rng(0)
+        theta = [[0.97, 0.01, 0.04, 0], [0.01, 0.975, 0, 0.03]]
+        u = np.repeat(rng.uniform(-1, 1, (n // 50, 2)), 50, axis=0)
+        W = sm.Box(1e-300 if bounds == "no process noise" else 0.002)
+        y = sm.simulate(theta, W, n, inputs=u) + rng.uniform(-0.03, 0.03, (n + 1, 2))
+        noise, sensor = {"given": (W, 0.03), "auto": ("auto", "auto")}.get(bounds, (None, 0.03))
+        self.problem = sm.Problem.from_trajectory(y, noise, inputs=u, sensor_noise=sensor)
+
+    def time_fit_with_bounds(self, bounds, n):
+        sm.estimate(self.problem, check=False)[0].set.bounds()

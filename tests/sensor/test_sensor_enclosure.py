@@ -134,3 +134,22 @@ def test_predict_holds_the_next_reading_at_the_worst_noise():
         lower, upper = mode.set.predict(np.r_[x - sign * 0.03, u])
         reading = COUPLED @ np.r_[x, u] + sign * 0.032
         assert ((lower <= reading) & (reading <= upper) & (upper - lower < 0.17)).all()
+
+
+def test_a_row_of_coupled_states_has_the_shadow_of_the_set():
+    found = sm.estimate(noisy_problem(COUPLED, 0.002, 0.03, steps=200))[0].set
+    row, x = found.row(1), [0.3, 0.1, 1.0, -1.0]
+    assert np.allclose(row.bounds(), np.array(found.bounds())[:, 1:])
+    assert np.allclose(row.predict(x), np.array(found.predict(x))[:, 1:])
+    assert row.contains(COUPLED[1:])
+    assert not row.contains(row.bounds()[1])
+
+
+def test_a_forecast_holds_the_readings_at_the_worst_noise():
+    y, u = readings(SLOW, 0.002, 0.05)
+    fit = sm.estimate(sm.Problem.from_trajectory(y, sm.Box(0.002), inputs=u, sensor_noise=0.05))
+    for sign in (1, -1):
+        band, x = fit.forecast([[0.5 - sign * 0.05]], np.ones((20, 1)), steps=20), 0.5
+        for lower, upper in zip(band.lower[:, 0], band.upper[:, 0], strict=True):
+            x = 0.98 * x + 0.04 + sign * 0.002
+            assert lower <= x + sign * 0.05 <= upper < lower + 0.4

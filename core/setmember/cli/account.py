@@ -9,9 +9,11 @@ from setmember.cli import places, wording
 from setmember.cli.cautions import data_cautions, mode_cautions, refutations
 from setmember.cli.findings import Findings, ModeFindings
 from setmember.cli.forecast_account import choice_section, forecast_section
+from setmember.cli.sensor_noise import both_noises
 from setmember.cli.wording import paragraph
 from setmember.estimation.cautions import room
 from setmember.estimation.mode_estimate import ModeEstimate
+from setmember.estimation.sensor.result import SensorEstimate
 from setmember.files import Recordings
 from setmember.model.box import Box
 from setmember.model.layout import Layout
@@ -71,7 +73,8 @@ def _overview(findings: Findings) -> Iterator[str]:
         in_file = [column.name for column in data.columns if column.role == role]
         if names := in_model.get(role, in_file):
             rows.append((title, listed(names, 200)))
-    rows.append(("Model", _equation(layout)))
+    readings = ", read as x + v" * (fit.problem.sensor_noise is not None)
+    rows.append(("Model", _equation(layout) + readings))
     rows.append(("Estimate", f"{fit.point}, backend {fit.backend}"))
     rows.append(("Samples", _samples(findings)))
     for title, text in rows:
@@ -116,7 +119,7 @@ def _mode(found: ModeFindings, findings: Findings) -> Iterator[str]:
     title = f"Mode {mode.label}" if findings.data.switched else "Fit"
     yield f"{title}: {counted(mode.samples, 'sample')}, spectral radius {mode.spectral_radius:.5g}"
     yield from _noise(mode, findings.data)
-    yield from paragraph(room(mode.room, mode.check.enabled), 2)
+    yield from paragraph(room(mode.room, mode.check.enabled, mode.sensor_noise is not None), 2)
     for text in mode_cautions(found, findings.data):
         yield from paragraph(text, 2)
     yield from _matrices(mode)
@@ -125,6 +128,8 @@ def _mode(found: ModeFindings, findings: Findings) -> Iterator[str]:
         yield from _intervals(mode, mode.lower, mode.upper)
     if found.bounds is not None:
         title = _INTERVALS[mode.guarantee]
+        if mode.sensor_noise is not None:
+            title = title.replace("noise stays in W", "noises stay within their bounds")
         if mode.outlier_budget and not mode.refuted:
             budget = mode.outlier_budget
             excused = "the rows set aside" if isinstance(budget, str) else counted(budget, "row")
@@ -143,7 +148,9 @@ def _mode(found: ModeFindings, findings: Findings) -> Iterator[str]:
 
 def _noise(mode: ModeEstimate, data: Recordings) -> Iterator[str]:
     noise, names, estimated = mode.noise, mode.layout.row_labels, mode.noise_estimate
-    if estimated is not None:
+    if isinstance(mode, SensorEstimate):
+        yield from both_noises(mode)
+    elif estimated is not None:
         yield "  Noise, estimated as the smallest bound that fits plus a margin:"
         rows = [
             [name, rounded_up(bound), rounded_up(max(smallest, 0))]
@@ -172,7 +179,7 @@ def _matrices(mode: ModeEstimate) -> Iterator[str]:
     layout, start = mode.layout, 0
     # Each printed entry moves a prediction by under a hundredth of the noise bound.
     sizes = nonzero_or_one(np.abs(mode.data.X).max(axis=1))
-    units = mode.noise.half_width.min() / 100 / sizes
+    units = mode.noise_size.min() / 100 / sizes
     if max(layout.lags, layout.input_lags) > _MOST_BLOCKS:
         labels = layout.column_labels, layout.row_labels
         yield from wording.matrix("Θ, transposed", mode.theta.T, *labels, units.min())

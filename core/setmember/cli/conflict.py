@@ -3,6 +3,7 @@
 import numpy as np
 
 from setmember.cli.places import steps
+from setmember.cli.sensor_noise import explain_readings
 from setmember.estimation.outliers.budgeted import TooManyOutliers
 from setmember.files import Recordings
 from setmember.fitting.recommendation import checks_of_given_sets, recommended_scale
@@ -19,6 +20,8 @@ def explain_conflict(conflict: InconsistentData, problem: Problem, data: Recordi
 
 @np.errstate(all="ignore")
 def _explanation(conflict: InconsistentData, problem: Problem, data: Recordings) -> str:
+    if problem.sensor_noise is not None and not problem.outliers:
+        return explain_readings(conflict, data)
     where = steps(data, conflict.samples, name_file=True)
     if isinstance(conflict, TooManyOutliers):
         return (

@@ -72,6 +72,7 @@ def _mode(found: ModeFindings, findings: Findings) -> dict[str, Any]:
         "rank": int(mode.rank),
         "determined": bool(mode.determined),
         "noise": describe_noise(mode.noise),
+        "sensor_noise": _numbers(mode.sensor_noise),
         "noise_source": mode.noise_source,
         "noise_estimate": _noise_estimate(found, findings.data),
         "outlier_budget": mode.outlier_budget,

@@ -8,6 +8,7 @@ import click
 
 from setmember.cli.options import output_options, recording_options
 from setmember.cli.outcome import Request, fit_and_report
+from setmember.cli.sensor_noise import read_sensor_noise
 from setmember.estimation.core_points import POINTS
 from setmember.files import read_noise, read_problem
 from setmember.model.errors import InputError
@@ -20,7 +21,13 @@ from setmember.model.outlier_budget import outlier_budget
     "--noise",
     required=True,
     metavar="W",
-    help="The bound on the noise: 0.5, one for each state (0.5,0.6), auto, or a file W.json.",
+    help="The bound on the noise: 0.5, one for each state (0.5,0.6), auto, or a file W.json; "
+    "with --sensor-noise also none.",
+)
+@click.option(
+    "--sensor-noise",
+    metavar="V",
+    help="The bound on the error of each reading: 0.1, one for each state, or auto.",
 )
 @recording_options
 @click.option("--offset", is_flag=True, help="Add a constant term.")
@@ -52,6 +59,7 @@ from setmember.model.outlier_budget import outlier_budget
 def fit(
     files: tuple[str, ...],
     noise: str,
+    sensor_noise: str | None,
     delay: str,
     outliers: str,
     backend: str,
@@ -68,6 +76,9 @@ def fit(
     request, W = Request.take_from(options), read_noise(noise)
     budget = outlier_budget(int(outliers) if outliers.isdecimal() else outliers.lower())
     reading: dict[str, Any] = options | {"delay": _delays(delay), "progress": sys.stderr.isatty()}
+    if W is None and sensor_noise is None:
+        raise InputError("--noise none says that only the sensor is noisy; give --sensor-noise.")
+    reading["sensor_noise"] = read_sensor_noise(sensor_noise)
     data = read_problem(files, W, drop=drop, **reading)
     data = data.with_problem(replace(data.problem, outliers=budget))
     fit_and_report(data, W, reading, request, backend=backend, point=point, check=not no_check)

@@ -63,8 +63,8 @@ def simulate(
     if Path(out).suffix.lower() in BINARY_SUFFIXES:
         raise InputError(f"simulate writes CSV, so {out} would be misnamed; end it in .csv.")
     W = read_noise(noise)
-    if isinstance(W, Auto):
-        raise InputError("simulate needs a noise set to draw from, not auto.")
+    if W is None or isinstance(W, Auto):
+        raise InputError(f"simulate needs a noise set to draw from, not {noise}.")
     thetas = dict[Label, Array](enumerate(paper.MODES)) if matrices is None else _thetas(matrices)
     simulation.require_steps(steps, thetas)
     if modes is None and matrices is None:

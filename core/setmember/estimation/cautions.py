@@ -26,13 +26,17 @@ def noise_in_use(name: str, value: str, estimated: bool) -> str:
     return f"{name}, {source if estimated else 'as given'}: {' '.join(value.split())}"
 
 
-def room(factor: float, checked: bool) -> str:
-    if factor == math.inf:
+def room(factor: float, checked: bool, sensor: bool = False) -> str:
+    if factor == math.inf and sensor:
+        text = "The readings say nothing of how much smaller the bounds could be."
+    elif factor == math.inf:
         text = "W has room to spare: some Θ fits with no noise at all."
     else:
         # Enough digits to show two of the excess over one.
         digits = 3 - min(math.floor(math.log10(max(abs(factor - 1), 1e-7))), 0)
         text = f"W is {factor:.{digits}g} times the smallest that fits."
+        if sensor:
+            text = f"The two bounds are about {factor:.3g} times the smallest that fit."
     return text + " The model and W were not checked." * (not checked)
 
 

@@ -249,7 +249,8 @@ class ModeEstimate(Shown):
             title += f", spectral radius {self.spectral_radius:.5g}"
         yield Paragraph("title", title)
         yield from (Paragraph("fact", text) for text in self._noise_facts())
-        yield Paragraph("fact", cautions.room(self.room, self.check.enabled))
+        room = cautions.room(self.room, self.check.enabled, self.sensor_noise is not None)
+        yield Paragraph("fact", room)
         yield from (Paragraph("caution", text) for text in self.cautions())
 
     def _noise_facts(self) -> Iterator[str]:

@@ -10,13 +10,16 @@ from setmember.model.ellipsoid import Ellipsoid
 from setmember.model.errors import InputError, Label
 from setmember.model.noise import Auto, NoiseSet
 from setmember.model.polytope import Polytope
+from setmember.model.sensor_noise import NoNoise
 
 Noise = NoiseSet | Auto
 _FORMS = '{"bound": …}, {"lower": …, "upper": …}, {"H": …, "h": …} or {"S": …}'
 
 
-def read_noise(text: str) -> Noise | dict[Label, Noise]:
-    """From "0.5", "0.5,0.6", "auto", or the path of a JSON file."""
+def read_noise(text: str) -> Noise | dict[Label, Noise] | None:
+    """From "0.5", "0.5,0.6", "auto", "none", or the path of a JSON file."""
+    if text.strip().lower() == "none":
+        return None
     if text.strip().lower() == "auto":
         return Auto()
     try:
@@ -38,8 +41,10 @@ def read_noise(text: str) -> Noise | dict[Label, Noise]:
         raise InputError(f"{text}: {error}") from None
 
 
-def describe_noise(noise: NoiseSet) -> dict[str, Any]:
-    """The set as a noise file would hold it."""
+def describe_noise(noise: NoiseSet) -> dict[str, Any] | None:
+    """The set as a noise file would hold it; None if there is no process noise."""
+    if isinstance(noise, NoNoise):
+        return None
     if isinstance(noise, Polytope):
         return {"H": noise.H.tolist(), "h": noise.h.tolist()}
     if isinstance(noise, Ellipsoid):

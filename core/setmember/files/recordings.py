@@ -95,6 +95,7 @@ def read_problem(
     lags: int = 1,
     input_lags: int | None = None,
     delay: int | Iterable[int] = 0,
+    sensor_noise: Any = None,
     missing: str | float | Iterable[str | float] | None = None,
     drop: str | Iterable[int | str] = (),
     decimal: str | None = None,
@@ -119,6 +120,7 @@ def read_problem(
         states = _several(states)
     spans = _spans(drop, files)
     model = {"offset": offset, "lags": lags, "input_lags": input_lags, "delay": delay}
+    model["sensor_noise"] = sensor_noise
     parts: list[Recordings] = []
     for path in files:
         asked = like.records[0].output_names if like else states

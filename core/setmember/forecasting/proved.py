@@ -27,10 +27,8 @@ class ProvedBands:
             Plant(mode.set.members, mode.theta, mode.noise, self.layout.order)
             for mode in self._modes
         ]
-        errors = [
-            mode.set.members.reading_error() + np.zeros(len(mode.theta)) for mode in self._modes
-        ]
-        self._reading_error: Array = np.max(errors, axis=0)
+        errors = [mode.sensor_noise for mode in self._modes if mode.sensor_noise is not None]
+        self._reading_error: Array = np.max([np.zeros(self.layout.outputs), *errors], axis=0)
 
     @property
     def guarantee(self) -> Guarantee:

@@ -9,6 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from setmember.arrays import Array
+from setmember.estimation.mode_estimate import ModeEstimate
+from setmember.estimation.sensor.fit import fit_readings
 from setmember.fitting.estimate import estimate
 from setmember.model.checks import shaped_array, whole_number
 from setmember.model.errors import InputError, Label
@@ -17,6 +19,7 @@ from setmember.plots import canvas
 from setmember.plots.canvas import DATA, GUIDE, REFUTED, SET, Entry, Picture
 from setmember.sets.exact import set_of_samples
 from setmember.sets.feasible_set import FeasibleSet
+from setmember.sets.theta_set import ThetaSet
 
 _MOST_ENTRIES = 16
 
@@ -50,8 +53,7 @@ def plot_bounds(
     C[np.arange(len(shown)), *np.transpose(shown)] = 1
     lower, upper = np.empty((2, len(shown), len(counts)))
     for k, count in enumerate(counts):
-        members = set_of_samples(whole.data.take(np.arange(count)), whole.noise, label)
-        feasible = FeasibleSet(members, layout, whole.noise)
+        feasible = FeasibleSet(_of_first_samples(whole, count), layout, whole.noise)
         lower[:, k], upper[:, k] = -feasible.support(-C), feasible.support(C)
 
     across = math.ceil(math.sqrt(len(shown)))
@@ -70,7 +72,9 @@ def plot_bounds(
             axes.text(0.5, 0.5, "unbounded", ha="center", transform=axes.transAxes)
     panels.supxlabel("samples", size=10)
     _widths(summary.subplots(), counts, upper - lower)
-    title = "Bounds" + ", conditional on the estimated noise bound" * bool(whole.noise_estimate)
+    title = "Bounds" + ", conditional on the estimated noise bound" * (
+        whole.noise_source == "estimated"
+    )
     title = REFUTED if whole.refuted else title
     part = f" ({len(shown)} of {math.prod(shape)} entries)" * (len(shown) < math.prod(shape))
     figure.suptitle(canvas.literal(f"Mode {label}: ") * (len(labels) > 1) + title + part)
@@ -87,3 +91,10 @@ def _widths(axes: Axes, counts: Array, widths: Array) -> None:
     slope = np.nanmedian(widths[:, -1]) * counts[-1] / counts
     axes.plot(counts, slope, "--", color=GUIDE, label="1/n")
     axes.legend()
+
+
+def _of_first_samples(mode: ModeEstimate, count: int) -> ThetaSet:
+    first = mode.data.take(np.arange(count))
+    if mode.sensor_noise is None:
+        return set_of_samples(first, mode.noise, mode.label)
+    return fit_readings(first, mode.noise, mode.sensor_noise, mode.layout, mode.label).set.members

@@ -33,7 +33,8 @@ def plot_fit(
     wanted = range(min(len(names), _MOST_OUTPUTS)) if outputs is None else outputs
     if not (shown := [position(key, names, "row") for key in wanted]):
         raise InputError("outputs is empty.")
-    boxed = all(isinstance(mode.noise, Box) for mode in fit.values())
+    noisy = problem.sensor_noise is not None
+    boxed = noisy or all(isinstance(mode.noise, Box) for mode in fit.values())
     last = (600 if boxed else 100) if last is None else last
     first = max(len(problem) - whole_number(last, "last", 1), 0)
     rows, labels = problem.rows, problem.modes
@@ -43,11 +44,12 @@ def plot_fit(
     for label, mode in fit.items():
         own = labels == label
         residuals[own] = problem.Y[own] - problem.X[own] @ mode.theta.T
-        limits[0, own], limits[1, own] = mode.noise.lower, mode.noise.upper
+        misread = mode.set.members.reading_error()
+        limits[0, own], limits[1, own] = mode.noise.lower - misread, mode.noise.upper + misread
         with np.errstate(over="ignore"):
             usage[own] = mode.noise.gauge(residuals[own])
         recent = problem.X[first:][own[first:]]
-        if len(recent) and boxed:
+        if len(recent) and boxed and not noisy:
             for j in shown:
                 band[:, own[first:], j] = np.squeeze(mode.set.row(j).predict(recent), axis=-1)
         elif len(recent):
@@ -69,7 +71,8 @@ def plot_fit(
         axes[-1, 1].set_ylabel("share of W used")
     window = f", last {len(problem) - first:,} of {len(problem):,} samples" * bool(first)
     axes[0, 0].set_title(f"Data and one-step prediction band{window}")
-    axes[0, 1].set_title(f"Residuals and {'W' if boxed else 'the box around W'}")
+    allowed = "the most that both noises add" if noisy else "W" if boxed else "the box around W"
+    axes[0, 1].set_title(f"Residuals and {allowed}")
     for bottom in (axes[len(shown) - 1, 0], axes[-1, 1]):
         bottom.set_xlabel("step" if problem.layout.lags else "sample")
     figure.suptitle(_title(fit, len(shown), len(names)))
@@ -78,7 +81,7 @@ def plot_fit(
 
 def _title(fit: Estimate, shown: int, outputs: int) -> str:
     title = "Fit with the given noise set"
-    if any(mode.noise_estimate for mode in fit.values()):
+    if any(mode.noise_source == "estimated" for mode in fit.values()):
         title = "Fit, conditional on the estimated noise bound"
     if any(mode.refuted for mode in fit.values()):
         title = REFUTED

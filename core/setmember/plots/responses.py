@@ -190,7 +190,7 @@ def _figure(subject: _Subject, title: str, rows_each: int) -> tuple[Figure, Arra
     rows, columns = rows_each * len(subject.outputs), len(subject.inputs)
     figure = Picture(2.5 + 4.5 * columns, 1.5 + (3 - 0.6 * rows_each) * rows)
     claim = "The band holds every model that fits the data"
-    if any(getattr(mode, "noise_estimate", None) for mode in subject.modes.values()):
+    if any(getattr(mode, "noise_source", None) == "estimated" for mode in subject.modes.values()):
         claim += ", given the estimated noise bound"
     if any(mode.set.refutation for mode in subject.modes.values()):
         claim = REFUTED

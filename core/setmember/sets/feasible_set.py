@@ -212,17 +212,12 @@ class FeasibleSet:
         if outputs == 1:
             return self
         with np.errstate(all="ignore"):
-            rows = self.members.factors()
-        if len(rows) < outputs:
-            raise InputError(
-                "This noise set or prior ties the rows of Θ together, so they have no sets of "
-                "their own; use support() or bounds()."
-            )
+            members = self.members.row(i)
         names = (self.layout.row_labels[i],), tuple(self.layout.column_labels)
         layout = Layout(1, regressors, output_names=names[0], input_names=names[1])
         noise = Box(lower=self.noise.lower[i : i + 1], upper=self.noise.upper[i : i + 1])
         scale = self._scale if self._scale is None or len(self._scale) == 1 else self._scale[[i]]
-        row = FeasibleSet(rows[i], layout, noise, self.doubt, scale)
+        row = FeasibleSet(members, layout, noise, self.doubt, scale)
         row._is_row = True
         return row
 

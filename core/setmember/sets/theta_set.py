@@ -65,6 +65,15 @@ class ThetaSet(ABC):
         """Sets of consecutive rows of Θ, of which this one is the product."""
         return [self]
 
+    def row(self, row: int) -> "ThetaSet":
+        """The set of one row of Θ."""
+        if len(rows := self.factors()) < self.shape[0]:
+            raise InputError(
+                "This noise set or prior ties the rows of Θ together, so they have no sets of "
+                "their own; use support() or bounds()."
+            )
+        return rows[row]
+
     def rounding(self, X: Array) -> Array | float:
         """For the p×k regressors X, how far rounding may move each output: d×k."""
         return 0.0

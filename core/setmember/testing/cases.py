@@ -61,6 +61,15 @@ def _exploding(steps: int, kind: Any = float) -> Problem:
     return Problem.from_trajectory(states, Box(1))
 
 
+def _noisy_readings(noise: Box | None) -> Problem:
+    """Without process noise the set is so small that it binds the estimate."""
+    rng = np.random.default_rng(0)
+    inputs = np.repeat(rng.uniform(-1, 1, 15), 10)
+    states = simulate([[0.95, 0.1]], noise or Box(1e-300), 150, inputs=inputs)
+    readings = states + rng.uniform(-0.05, 0.05, states.shape)
+    return Problem.from_trajectory(readings, noise, inputs=inputs, sensor_noise=0.05)
+
+
 ORDINARY = (
     Case("one-output", "with one output", lambda: plant(Box([1]), 20, 2)),
     Case("box", "with a bound for each output", _box),
@@ -122,5 +131,7 @@ CASES = (
     Case("doubling", "on a state that doubles for 25 steps", _doubling),
     Case("exploding", "on the paper's A₂ after 200 steps", lambda: _exploding(200)),
     Case("beyond-rounding", "when the data's rounding exceeds W", lambda: _exploding(1000)),
+    Case("sensor-noise", "under sensor noise", lambda: _noisy_readings(Box(0.002))),
+    Case("output-error", "under sensor noise alone", lambda: _noisy_readings(None)),
     Case("float32", "on exploding data in single precision", lambda: _exploding(200, np.float32)),
 )

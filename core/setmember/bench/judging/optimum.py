@@ -12,6 +12,7 @@ import numpy as np
 from setmember.arrays import EPSILON, Array, nonzero_or_one, norms
 from setmember.engine.rounding import allowance, allowance_rate
 from setmember.estimation.mode_estimate import ModeEstimate
+from setmember.estimation.sensor.result import SensorEstimate
 from setmember.model.box import Box
 from setmember.model.ellipsoid import Ellipsoid
 from setmember.model.mode_data import ModeData
@@ -38,14 +39,18 @@ class Optimum(NamedTuple):
 
     def deviation(self, theta: Array) -> Array:
         """Θ − Θ* as a vector whose length is the distance."""
-        return ((theta - self.theta) / self.units[:, None] @ self.triangle.T).ravel()
+        return (self._step(theta) @ self.triangle.T).ravel()
 
     def distance(self, theta: Array) -> float:
         return float(np.linalg.norm(self.deviation(theta)))
 
     def excess_loss(self, theta: Array) -> float:
-        step = (theta - self.theta) / self.units[:, None]
-        return self.distance(theta) ** 2 - 2 * float(np.vdot(step, self.moments))
+        return self.distance(theta) ** 2 - 2 * float(np.vdot(self._step(theta), self.moments))
+
+    def _step(self, theta: Array) -> Array:
+        """With a single unit for several rows of Θ, they are laid end to end."""
+        step: Array = (theta - self.theta).reshape(len(self.units), -1) / self.units[:, None]
+        return step
 
 
 class _Limits(NamedTuple):
@@ -59,6 +64,8 @@ class _Limits(NamedTuple):
 @np.errstate(all="ignore")
 def prove_optimum(data: ModeData, candidate: ModeEstimate) -> Optimum | None:
     """None if the candidate is not the minimiser, or if rounding leaves that open."""
+    if isinstance(candidate, SensorEstimate):
+        return _prove_nearest(candidate)
     X, Y, theta, noise = data.X, data.Y, candidate.theta, candidate.noise
     # A box splits by outputs, so weighting them does not move its minimiser.
     split = isinstance(noise, Box)
@@ -89,6 +96,24 @@ def prove_optimum(data: ModeData, candidate: ModeEstimate) -> Optimum | None:
         )
     doubt = gap**0.5 + rounding
     return Optimum(theta, doubt, units, triangle, moments) if doubt < _LOOSEST_PROOF else None
+
+
+def _prove_nearest(candidate: SensorEstimate) -> Optimum | None:
+    """Under sensor noise the loss is the distance from a pilot, in its standard errors."""
+    group, *others = candidate.check.groups
+    data, (root, pilot), units = group.fit.data, group.loss, np.ones(1)
+    if others or group.sums is None or len(root) < len(pilot):
+        return None
+    theta, basis = candidate.theta.reshape(1, -1), np.linalg.inv(root)
+    limits = _noise_limits(group.fit.noise, data.Y - theta @ data.X, data.X, _TOUCHING[-1])
+    if data.prior is not None:
+        limits = _with_prior(limits, data.prior, slice(None), theta, units, basis)
+    if limits.slack.min(initial=0.0) < -1e-7:
+        return None
+    descent, rows = root @ (pilot - theta[0]), limits.normals * (limits.regressors @ basis)
+    doubt = _squared_distance_bound(descent, rows, np.abs(limits.slack), 0.0) ** 0.5
+    optimum = Optimum(candidate.theta, doubt, units, root, descent[None] @ root)
+    return optimum if doubt < _LOOSEST_PROOF else None
 
 
 def _whitening(X: Array) -> tuple[Array, Array]:

@@ -113,6 +113,7 @@ def _fit_group(
     equations: FilteredEquations, bounds: Bounds, label: Label, settings: Settings
 ) -> Group:
     constraints, pilot, rows = enclose(equations, *bounds), equations.pilot, equations.rows
+    loss = Distance(equations.root, equations.theta)
     if constraints is None:
         nothing = Constraints.between(0 * equations.theta[None], -np.ones(1), np.ones(1))
         fit = fit_mode(nothing.as_samples(equations.prior), UNIT_NOISE, settings=_UNCHECKED)
@@ -121,15 +122,14 @@ def _fit_group(
         if registry.backend(settings.backend).objective == "unconstrained":
             settings = _UNCHECKED
         if settings.point not in CORE_POINTS:
-            settings = settings._replace(loss=Distance(equations.root, equations.theta))
+            settings = settings._replace(loss=loss)
         samples = constraints.as_samples(equations.prior)
         try:
             fit = fit_mode(samples, UNIT_NOISE, None, label, settings._replace(check=False))
         except InconsistentData:
             raise Conflict(constraints, equations.prior) from None
         theta, sums = fit.theta[0], samples.take(np.flatnonzero(constraints.first >= 0))
-    members = EnclosedRows(fit.set.members, rows, equations.readings, bounds, pilot.magnitude)
-    return Group(rows, theta, members, fit, sums)
+    return Group(rows, theta, loss, EnclosedRows(fit, rows, pilot, bounds), fit, sums)
 
 
 def _total(efforts: list[Effort]) -> Effort:

@@ -22,6 +22,8 @@ _MOST_BISECTIONS = 16
 _MOST_WIDENINGS = 60
 # So many of the largest poles are tried as the one that stays outside a circle.
 _MOST_WITNESSES = 6
+# x⁺ = a₁·x + a₂·x⁻ is stable exactly if each of these times (a₁, a₂) is under one (Jury's test).
+_SIDES_OF_TRIANGLE = np.array([[1.0, 1.0], [-1.0, 1.0], [0.0, -1.0]])
 
 
 class Poles:
@@ -31,6 +33,10 @@ class Poles:
         self._plants = plants
 
     def stability(self) -> Verdict:
+        if (self._plants.outputs, self._plants.order) == (1, 2):
+            lower, upper = self._plants.row_ranges(_SIDES_OF_TRIANGLE)
+            if (upper < 1).all() or (lower > 1).any():
+                return "stable" if (upper < 1).all() else "unstable"
         for enclosure in self._enclosures():
             if _all_inside(enclosure, 1.0):
                 return "stable"
