@@ -29,6 +29,16 @@ def nonzero_or_one(sizes: Array) -> Array:
     return np.where(sizes > 0, sizes, 1.0)
 
 
+def largest(values: Array, floor: float, most: int) -> Array:
+    """Indices, in order, of the `most` largest values above `floor`."""
+    chosen = (values > floor).nonzero()[0]
+    if len(chosen) > most:
+        everything = len(chosen) == len(values)
+        best = np.argpartition(values if everything else values[chosen], -most)[-most:]
+        chosen = np.sort(chosen[best])
+    return chosen
+
+
 def read_only(values: Array) -> Array:
     values.setflags(write=False)
     return values

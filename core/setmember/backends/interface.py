@@ -14,9 +14,7 @@ from setmember.model.prior import Prior
 Objective = Literal["least-squares", "feasibility", "enclosure", "unconstrained"]
 
 
-class QP(NamedTuple):
-    """Minimise x'Px/2 + q'x with lower <= G x <= upper. The arrays are the backend's to keep."""
-
+class _Program(NamedTuple):
     P: Array
     q: Array
     G: Array
@@ -25,6 +23,14 @@ class QP(NamedTuple):
     tolerance: float
     """The answer must verify to this share of W's width; solve about 100 times more finely."""
     options: Mapping[str, Any]
+
+
+class QP(_Program):
+    """Minimise x'Px/2 + q'x with lower <= G x <= upper. The arrays are the backend's to keep."""
+
+    start: "QPResult | None" = None
+    """The answer to a similar program just before, as a warm start. Its `duals`, if it has any,
+    are for the rows of this program. It is only a hint, and no part of the tuple."""
 
     def one_sided(self) -> tuple[Array, Array]:
         """The constraints as A x <= b, without the infinite ones."""

@@ -18,7 +18,7 @@ from setmember.bench.families import family_case
 from setmember.bench.judging.estimate_task import EstimateTask
 from setmember.bench.judging.tasks import outcome_of
 from setmember.bench.running.entrants import find_backend
-from setmember.engine.prepare import TOLERANCE
+from setmember.engine.tolerances import TOLERANCE
 from setmember.model.errors import BackendError, InputError
 
 TIMED_CASES = (

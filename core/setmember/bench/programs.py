@@ -12,7 +12,7 @@ from setmember.bench.cases import Suite
 from setmember.bench.judging.tasks import TASKS, outcome_of
 from setmember.bench.running.entrants import find_backend
 from setmember.bench.suites import choose_cases, find_suite
-from setmember.engine.prepare import TOLERANCE
+from setmember.engine.tolerances import TOLERANCE
 from setmember.model.errors import InputError, SetMemberError
 from setmember.writing import whole_file, whole_files
 

@@ -76,7 +76,7 @@ def fit_and_report(
     with warnings.catch_warnings(action="ignore", category=RefutedModelWarning):
         try:
             result = estimate(problem, **settings)
-            quick = all(mode.region.unknowns(0) <= _QUICK_BOUNDS for mode in result.values())
+            quick = all(mode.prepared.unknowns <= _QUICK_BOUNDS for mode in result.values())
             bounds = request.bounds or (request.as_json and quick)
             findings = examine(
                 result, data, fresh, request.horizon, bounds=bounds, stability=request.bounds

@@ -8,44 +8,51 @@ from collections.abc import Callable
 
 import numpy as np
 
-from setmember.arrays import Array, nonzero_or_one, norms
+from setmember.arrays import EPSILON, Array, nonzero_or_one, norms
+from setmember.engine.blocks.coordinates import Coordinates
+from setmember.engine.constraints import Constraints, fixed_constraints
 from setmember.engine.coordinates.rank import inverse_triangle
-from setmember.engine.region import Region
-from setmember.engine.rows import Rows, fixed_rows
+from setmember.engine.tolerances import BROKEN
 from setmember.geometry.programs import LinearProgram, nearest_point
 from setmember.model.errors import BackendError
 
 _MOST_CUTS = 2000
-_CLOSE_ENOUGH = 1e-10
+# In half-widths: less room than this is rounding.
 _SLIVER = 1e-12
+# A gap has closed once this share of it is left.
+_CLOSED = 1e-9
+# The prior often leaves a sliver between nearly opposite limits, which the solver may miss unless
+# they are eased by one of these shares.
+_EASINGS = (1e-13, 1e-10, 1e-7)
 
 
 def minimise_within_prior(
-    region: Region, part: int, rows: Rows, minimise: Callable[[Rows], Array]
+    coordinates: Coordinates, constraints: Constraints, minimise: Callable[[Constraints], Array]
 ) -> Array:
-    free = region.free(part)
-    mixed = rows.G[:, free].any(axis=1)
-    limits, rows = rows.take(mixed).one_sided(), rows.take(~mixed)
-    owns = [span.start + np.flatnonzero(free[span]) for span in region.spans(part)]
+    """The z that `minimise` finds, with the free coordinates that give the Θ of least norm."""
+    free = coordinates.free
+    mixed = constraints.G[:, free].any(axis=1)
+    limits, constraints = constraints.take(mixed).one_sided(), constraints.take(~mixed)
+    owns = [span.start + np.flatnonzero(free[span]) for span in coordinates.spans]
     by_output = [limits.take(limits.G[:, own].any(axis=1)) for own in owns]
     z = None
     for _ in range(_MOST_CUTS):
-        last, z = z, np.where(free, 0.0, minimise(rows))
+        last, z = z, np.where(free, 0.0, minimise(constraints))
         cuts = []
         for own, prior in zip(owns, by_output, strict=True):
-            z[own], cut = _make_room(prior, own, z, region.typical_length)
+            z[own], cut = _make_room(prior, own, z, coordinates.typical_length)
             cuts += [] if cut is None else [cut]
         # A solver that ignores a cut will ignore it again, and verification has the last word.
         if not cuts or (last is not None and np.abs(z - last)[~free].max(initial=0.0) < _SLIVER):
             break
-        rows = rows.join(*cuts)
+        constraints = constraints.join(*cuts)
     else:
         raise BackendError(
             "The prior's limits on the entries that the data leave free never settled."
         )
-    jacobians = np.split(region.jacobian(part), len(owns))
+    jacobians = np.split(coordinates.jacobian(), len(owns))
     for own, prior, jacobian, theta in zip(
-        owns, by_output, jacobians, region.theta(part, z), strict=True
+        owns, by_output, jacobians, coordinates.theta(z), strict=True
     ):
         if len(own) and theta.any():
             room = np.maximum(prior.upper - prior.G @ z, 0.0)
@@ -53,7 +60,9 @@ def minimise_within_prior(
     return z
 
 
-def _make_room(prior: Rows, own: Array, z: Array, length: float) -> tuple[Array, Rows | None]:
+def _make_room(
+    prior: Constraints, own: Array, z: Array, length: float
+) -> tuple[Array, Constraints | None]:
     """Free coordinates that satisfy the prior at z, or else a cut that z breaks."""
     v = np.zeros(len(own))
     if not len(prior.G):
@@ -73,15 +82,15 @@ def _make_room(prior: Rows, own: Array, z: Array, length: float) -> tuple[Array,
         if best is None:
             raise BackendError("The prior's limits on the entries that the data leave free failed.")
         v = v + gap * best.x[:-1] / units
-        if best.x[-1] > 1e-9:
+        if best.x[-1] > _CLOSED:
             weights = best.multipliers[:-1] / lengths
             normal = weights @ prior.G
             normal[own] = 0.0
             scale = (float(norms(normal)) or 1.0) / length
-            cut = fixed_rows(
+            cut = fixed_constraints(
                 normal[None] / scale, np.array([-np.inf]), np.array([weights @ prior.upper / scale])
             )
-            close = _CLOSE_ENOUGH + 1e-14 * np.abs(cut.G[0]) @ np.abs(z)
+            close = BROKEN + 50 * EPSILON * np.abs(cut.G[0]) @ np.abs(z)
             return v, cut if cut.excess(z)[0] > close else None
     return v, None
 
@@ -92,8 +101,7 @@ def _least_norm_step(theta: Array, directions: Array, G: Array, room: Array) -> 
     axes = inverse_triangle(np.linalg.qr(directions / units, mode="r")) / units[:, None]
     target = -theta @ (directions @ axes)
     size, lengths = float(norms(target)) or 1.0, norms(G @ axes)
-    # The prior often leaves a sliver between nearly opposite rows, which the solver may miss.
-    for extra in (1e-13, 1e-10, 1e-7):
+    for extra in _EASINGS:
         limits = room / lengths / size + extra
         found = nearest_point(target / size, G @ axes / lengths[:, None], nothing, limits)
         if found is not None:
@@ -105,7 +113,7 @@ def _least_norm_step(theta: Array, directions: Array, G: Array, room: Array) -> 
     for _ in range(4):
         values = G @ step
         gap = float((values - room).max(initial=0.0))
-        if gap <= 2 * _SLIVER + 1e-15 * np.abs(values).max(initial=0.0):
+        if gap <= 2 * _SLIVER + 5 * EPSILON * np.abs(values).max(initial=0.0):
             break
         change = nearest_point(0 * step, G, nothing, (room - values + _SLIVER) / gap)
         if change is None:

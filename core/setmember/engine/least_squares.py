@@ -1,187 +1,94 @@
-"""The minimiser of (4), by a QP backend on the working set."""
+"""The member with the least sum of squared residuals, by a QP solver on the working set."""
 
-from collections.abc import Iterator
-from functools import lru_cache, partial
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from setmember.arrays import Array, read_only
-from setmember.engine.calls import Solver
-from setmember.engine.curvature import follow_curvature
+from setmember.arrays import Array
+from setmember.engine.blocks.block import Quadratic, unit_loss
+from setmember.engine.constraints import Candidate
 from setmember.engine.free_directions import minimise_within_prior
-from setmember.engine.region import Region
-from setmember.engine.rows import Rows, Trial
-from setmember.engine.working_set import FEW_ROWS, Trials, Working, first_rows, screened, settle
-from setmember.model.errors import BackendError
+from setmember.engine.prepared import Prepared
+from setmember.engine.solving.screening import FEW_CONSTRAINTS
+from setmember.engine.solving.session import Session, open_sessions, settle, settled_theta
+from setmember.engine.solving.solver import Solver
+from setmember.engine.stages import minimise_in_stages
+from setmember.engine.tolerances import PRIOR_INSET
 
-PRIOR_INSET = 3e-10
-"""Keeps a solver's error inside the prior, where clipping Θ afterwards would move residuals."""
-_LIGHTEST_WEIGHT = 1e-8
-_RESOLVED_WEIGHT = 1e-3
 # Least squares misses the set's boundary by about this many √(p/n) half-widths.
 _SCREEN_DEPTH = 1.6
 
 
-Quadratic = tuple[Array, Array]
-"""P and q of a loss in z."""
-
-
 def least_squares(
-    region: Region,
+    prepared: Prepared,
     solver: Solver,
-    widened: bool,
-    scales: list[float] | None = None,
-    losses: list[Quadratic] | None = None,
-    working: Working | None = None,
+    losses: Sequence[Quadratic] | None = None,
+    sessions: list[Session] | None = None,
 ) -> Array:
-    """`scales` relaxes W per part, for a set too thin for a solver to hit.
+    """The minimiser Θ, which the caller is to verify.
 
-    An online estimator, whose region holds only some samples, gives the `losses` of all, and
-    keeps its `working` set from call to call.
+    Args:
+        prepared: The problem, in the variant to be solved.
+        solver: Of the quadratic programs.
+        losses: For each block, a loss in z to take the place of its samples' own.
+        sessions: To carry on from, as `sessions_near` opens them. They are updated in place.
     """
-    plain = region.facets == 1 and region.prior is None
-    latest: dict[int, Array] = {}
+    sessions = sessions or sessions_near_origin(prepared, solver)
+    given = dict(zip(sessions, losses, strict=True)) if losses else None
+    plain = prepared.prior is None and sessions[0].block.faces == 1
+    centred = plain and not any(prepared.noise.centre.tolist())
 
-    def solve(working: Working) -> Trials:
-        trials = {}
-        for part, rows in working.items():
-            scale = scales[part] if scales else 1.0
-            loss = losses[part] if losses else _own_loss(region, part)
-            if plain and not scales and len(rows.G) <= FEW_ROWS:
-                z = solver.on_few_rows(loss[0], loss[1], rows)
-            elif plain:
-                z = screened(
-                    rows.at_scale(scale), partial(solver.on_few_rows, *loss), latest.get(part)
-                )
-            else:
-                minimise = partial(
-                    _in_stages, region, part, solver, widened, scale, loss, latest.get(part)
-                )
-                free = region.prior is not None and region.free(part).any()
-                z = minimise_within_prior(region, part, rows, minimise) if free else minimise(rows)
-            trials[part], latest[part] = Trial(z, scale), z
-        return trials
+    def solve(session: Session) -> Candidate:
+        constraints, scale = session.constraints, session.scale
+        if given:
+            P, q = given[session]
+        else:
+            P, q = unit_loss(constraints.G.shape[1]) if centred else session.block.loss()
+        if plain and scale == 1 and len(constraints.G) <= FEW_CONSTRAINTS:
+            return solver.solve(P, q, constraints, session.best)
+        if plain:
+            best = solver.minimise(P, q, constraints.at_scale(scale), session.best)
+            return best._replace(scale=scale)
+        minimise, coordinates = (
+            partial(minimise_in_stages, session, P, q),
+            session.block.coordinates,
+        )
+        if coordinates.free.any():
+            return Candidate(minimise_within_prior(coordinates, constraints, minimise), scale)
+        return Candidate(minimise(constraints), scale)
 
-    return region.assemble(
-        settle(region, working or rows_near_origin(region, widened), solve, widened)
-    )
-
-
-def unconstrained(region: Region) -> Array:
-    """Ordinary least squares, as accurate on hard data as the region's coordinates are."""
-    return np.concatenate([region.theta(part, _pull(region, part)) for part in region.parts])
+    settle(prepared, sessions, solve)
+    return settled_theta(prepared, sessions)
 
 
-def rows_near_origin(region: Region, widened: bool) -> Working:
-    depth = _SCREEN_DEPTH * (len(region.X) / region.count) ** 0.5
-    # The share of W within that depth of its edge grows with the dimension.
-    crowding = 1 if region.curved else min(len(region.outputs(0)), 2)
-    most = max(int(1.5 * crowding * depth * region.count), 100) + 4 * region.unknowns(0)
-    return first_rows(region, most, widened, floor=1 - depth, inset=PRIOR_INSET)
+def unconstrained(prepared: Prepared) -> Array:
+    """Ordinary least squares, as accurate on hard data as the coordinates are."""
+    blocks = prepared.blocks
+    points = (np.linalg.solve(P, -q) for P, q in (block.loss() for block in blocks))
+    return np.concatenate([b.coordinates.theta(z) for b, z in zip(blocks, points, strict=True)])
 
 
-@lru_cache(maxsize=8)
-def _identity(size: int) -> tuple[Array, Array]:
-    return read_only(np.eye(size)), read_only(np.zeros(size))
+def screen_depth(regressors: int, count: Array | int) -> Array | float:
+    """Only samples within this many half-widths of W's edge are likely to bind the minimiser."""
+    depth: Array | float = _SCREEN_DEPTH * (regressors / count) ** 0.5
+    return depth
 
 
-def _own_loss(region: Region, part: int) -> Quadratic:
-    identity, zeros = _identity(region.unknowns(part))
-    return identity, zeros if region.centre is None else -_pull(region, part)
+def sessions_near_origin(prepared: Prepared, solver: Solver) -> list[Session]:
+    """Sessions on the samples that may bind a member close to ordinary least squares."""
+    (outputs, regressors), count = prepared.origin.shape, prepared.count
+    depth, blocks = float(screen_depth(regressors, count)), prepared.blocks
+    coupled = outputs // len(blocks)
+    # The share of a polytope within that depth of its edge grows with the dimension.
+    crowding = 1 if blocks[0].curved else min(coupled, 2)
+    most = max(int(1.5 * crowding * depth * count), 100) + 4 * coupled * regressors
+    return open_sessions(prepared, solver, most, floor=1 - depth, inset=PRIOR_INSET)
 
 
-def _pull(region: Region, part: int) -> Array:
-    """Where the loss is least: it is not centred on W, as the origin is."""
-    pieces = []
-    for j in region.outputs(part):
-        piece, level = np.zeros(region.axes[j].shape[1]), region.frames[j].level
-        if region.centre is not None and level is not None:
-            piece[: len(level)] = level * (region.centre[j] / region.half[j])
-        pieces.append(piece)
-    return np.concatenate(pieces)
-
-
-def _in_stages(
-    region: Region,
-    part: int,
-    solver: Solver,
-    widened: bool,
-    scale: float,
-    loss: Quadratic,
-    near: Array | None,
-    rows: Rows,
-) -> Array:
-    """No solver resolves weights of 1 and 1e-30 at once, so lighter terms wait for their turn."""
-    outputs = region.outputs(part)
-    sizes = np.repeat(region.half[outputs], [region.axes[j].shape[1] for j in outputs])
-    z = None
-    for moving, weights in _stages(sizes):
-        weighted = (weights[:, None] * loss[0], weights * loss[1])
-        step = partial(_step, solver, weighted, scale, moving, z, near, region.curved)
-        try:
-            z = follow_curvature(region, rows, step, widened, accuracy=1e-6).x
-        except BackendError:
-            # Later stages often have one point left, which the stage before has found.
-            if z is None:
-                raise
-    assert z is not None
-    return z
-
-
-def _step(
-    solver: Solver,
-    loss: Quadratic,
-    scale: float,
-    moving: Array,
-    held: Array | None,
-    near: Array | None,
-    curved: bool,
-    rows: Rows,
-    bend: Array | None,
-    anchor: Array | None,
-) -> Trial:
-    P, q = loss if bend is None or anchor is None else (loss[0] + bend, loss[1] - bend @ anchor)
-    scaled = rows.at_scale(scale)
-    x = (
-        solver.on_rows(P, q, scaled, near if anchor is None else anchor)
-        if held is None
-        else _solve_some(solver, P, q, scaled, moving, held)
-    )
-    return Trial(x, scale, rows, _multipliers(scaled, x, P @ x + q, moving) if curved else None)
-
-
-def _stages(sizes: Array) -> Iterator[tuple[Array, Array]]:
-    """Which coordinates move at each stage, and their weights in the loss."""
-    moving = np.ones(len(sizes), dtype=bool)
-    while True:
-        weights = (np.where(moving, sizes, 0.0) / (sizes[moving].max(initial=0.0) or 1.0)) ** 2
-        yield moving, np.maximum(weights, _LIGHTEST_WEIGHT)
-        moving = moving & (weights < _RESOLVED_WEIGHT)
-        if not moving.any():
-            return
-
-
-def _solve_some(solver: Solver, P: Array, q: Array, rows: Rows, moving: Array, z: Array) -> Array:
-    """Minimises over the `moving` coordinates, with the rest held as in the feasible point z."""
-    held = np.where(moving, 0.0, z)
-    rows = rows.take(rows.G[:, moving].any(axis=1))
-    shift, room = rows.G @ held, np.clip(rows.excess(z) + 1e-10, 0.0, 1e-9)
-    few = rows._replace(
-        G=rows.G[:, moving], lower=rows.lower - shift - room, upper=rows.upper - shift + room
-    )
-    held[moving] = solver.on_rows(P[moving][:, moving], (q + P @ held)[moving], few)
-    return held
-
-
-def _multipliers(rows: Rows, x: Array, gradient: Array, moving: Array) -> Array:
-    """Backends return no duals, so they are recovered from the rows that x touches."""
-    from scipy.optimize import nnls
-
-    multipliers = np.zeros(len(rows.G))
-    touched = np.flatnonzero(rows.excess(x) > -1e-7)
-    if len(touched):
-        G = rows.G[touched]
-        sides = np.where(G @ x > rows.upper[touched] - 1e-7, 1.0, -1.0)
-        weights, _ = nnls((G * sides[:, None]).T[moving], -gradient[moving], maxiter=50 * len(G))
-        multipliers[touched] = weights * sides
-    return multipliers
+def sessions_near(
+    prepared: Prepared, solver: Solver, theta: Array, per_unknown: int
+) -> list[Session]:
+    """Sessions on a few samples for each unknown, for a minimiser that is close to `theta`."""
+    most = 8 + per_unknown * prepared.unknowns
+    return open_sessions(prepared, solver, most, near=theta, inset=PRIOR_INSET)

@@ -1,79 +1,76 @@
-"""One mode through one backend: solve, verify, and on failure find out whose fault it was."""
+"""One mode through one backend, by whichever path the backend offers."""
 
 from collections.abc import Callable
 
 from setmember.arrays import Array, read_only
 from setmember.backends.interface import Group, Solution
-from setmember.engine.calls import Solver
-from setmember.engine.region import Region
+from setmember.engine.least_squares import least_squares
+from setmember.engine.prepared import Prepared
+from setmember.engine.retries import verified_point
 from setmember.engine.smallest_scale import feasible_point
-from setmember.engine.verdict import reachable_scales, require_consistent
+from setmember.engine.solving.backend_solver import BackendSolver
+from setmember.engine.verdict import require_consistent
 from setmember.engine.verify import verified
 from setmember.engine.whole_problem import solve_whole
 from setmember.model.errors import BackendError, Label, Unsupported
 
+Minimise = Callable[[Prepared, BackendSolver], Array]
+
 
 def backend_point(
-    region: Region, label: Label, solver: Solver, presolve: bool, minimise: Callable[..., Array]
+    prepared: Prepared,
+    label: Label,
+    solver: BackendSolver,
+    presolve: bool = True,
+    minimise: Minimise = least_squares,
 ) -> Solution:
-    """`minimise` runs a least-squares QP backend on the working set, as `least_squares` does."""
+    """The backend's answer, verified if it promises a member. If it fails and the core can prove
+    that no Θ fits, InconsistentData is raised in place of its error.
+
+    Args:
+        prepared: The mode's problem.
+        label: The mode's name, for errors.
+        solver: The backend, with the user's settings.
+        presolve: Whether a QP backend gets the working set, rather than the whole problem.
+        minimise: Runs a least-squares QP backend on the working set.
+    """
+    backend = solver.backend
+    source, minimises = f"Backend {backend.name!r}", backend.objective == "least-squares"
     try:
-        return _solve(region, label, solver, presolve, minimise)
+        if not presolve or backend.solve_qp is None:
+            return _all_at_once(prepared, label, solver, source)
+        find: Minimise = minimise if minimises else feasible_point
+        theta = verified_point(prepared, label, lambda each: find(each, solver), source, minimises)
+        return Solution(theta, None, None, solver.info)
     except BackendError as error:
         error.program = solver.last_program
         raise
 
 
-def _solve(
-    region: Region, label: Label, solver: Solver, presolve: bool, minimise: Callable[..., Array]
-) -> Solution:
-    backend = solver.backend
-    source = f"Backend {backend.name!r}"
-    prepared = presolve and backend.solve_qp is not None
-    # The minimiser is sought within W itself unless rounding has swamped some sample.
-    widened = region.needs_widening
-    minimises = prepared and backend.objective == "least-squares"
+def _all_at_once(prepared: Prepared, label: Label, solver: BackendSolver, source: str) -> Solution:
     try:
-        if minimises:
-            found = Solution(minimise(region, solver, widened=widened), info=solver.info)
-        elif prepared:
-            found = Solution(feasible_point(region, solver), info=solver.info)
-        elif backend.solve_qp is not None:
-            found = Solution(solve_whole(region.data, region.noise, solver), info=solver.info)
+        if solver.backend.solve_qp is None:
+            found = _whole_group(prepared, solver)
         else:
-            found = _whole_group(region, solver)
-        if backend.promises_membership:
-            theta = verified(region, found.theta, source)
-            return found if theta is found.theta else found._replace(theta=theta)
+            found = Solution(solve_whole(*prepared.plain(), solver), info=solver.info)
+        if solver.backend.promises_membership:
+            return found._replace(theta=verified(prepared, found.theta, source))
         return found
     except Unsupported:
         raise
     except BackendError as error:
         failure = error
-    scales = reachable_scales(require_consistent(region, label))
-    differs = max(scales) > 1 or (not widened and region.effective(region.allowance_rate))
-    retries = [region] if minimises and differs else []
-    if prepared and region.prior is not None:
-        retries.append(region.without_inset())
-    for eased in retries:
-        try:
-            if minimises:
-                theta = minimise(eased, solver, widened=True, scales=scales)
-            else:
-                theta = feasible_point(eased, solver)
-            return Solution(verified(eased, theta, source), info=solver.info)
-        except BackendError as error:
-            failure = error
+    require_consistent(prepared, label)
     raise failure
 
 
-def _whole_group(region: Region, solver: Solver) -> Solution:
-    data = region.data
+def _whole_group(prepared: Prepared, solver: BackendSolver) -> Solution:
+    data, noise = prepared.plain()
     X, Y = read_only(data.X.T), read_only(data.Y.T)
-    group = Group(X, Y, region.noise, data.prior, solver.tolerance, solver.options, data.precision)
+    group = Group(X, Y, noise, data.prior, solver.tolerance, solver.options, data.precision)
     answer = solver.call(solver.backend.solve, group)
     found = answer if isinstance(answer, Solution) else Solution(answer)
-    shape = region.origin.shape
+    shape = prepared.origin.shape
 
     def limit(values: Array | None, name: str) -> Array | None:
         return None if values is None else solver.array(values, shape, name, finite=False)

@@ -10,11 +10,10 @@ import numpy as np
 
 from setmember.arrays import Array, spectral_radii
 from setmember.backends.registry import registry
-from setmember.engine.calls import Solver
-from setmember.engine.least_squares import least_squares
 from setmember.engine.prepare import prepare
-from setmember.engine.region import Region
+from setmember.engine.prepared import Prepared
 from setmember.engine.smallest_scale import SmallestScale
+from setmember.engine.solving.backend_solver import BackendSolver
 from setmember.estimation.backend_point import backend_point
 from setmember.estimation.residual_tests import chi_square_limit
 from setmember.model.layout import Layout
@@ -29,7 +28,7 @@ _EXPLOSIVE_GROWTH = 1e4
 
 
 class Edge(NamedTuple):
-    """The minimax fit, in factors on the W that its region was made with."""
+    """The minimax fit, in factors on the W that its problem was made with."""
 
     smallest: Array
     theta: Array
@@ -48,12 +47,12 @@ class Edge(NamedTuple):
 
 
 def find_edge(minimax: SmallestScale, layout: Layout) -> Edge:
-    region, theta = minimax.region, minimax.theta
-    own, reference = gauges(region, theta), gauges(region, _least_squares(minimax))
-    unknowns = unknowns_per_part(region, len(own))
+    prepared, theta = minimax.prepared, minimax.theta
+    own, reference = gauges(prepared, theta), gauges(prepared, _least_squares(minimax))
+    unknowns = unknowns_per_part(prepared, len(own))
     soft = _far_from_least_squares(own, reference, unknowns, len(theta) // len(own))
     # On exploding data it is least squares that strays.
-    soft &= not explodes(region, layout)
+    soft &= not explodes(prepared, layout)
     return Edge(np.array(minimax.scales), theta, own, unknowns, reference, soft)
 
 
@@ -79,34 +78,34 @@ def covering_scale(gauges: Array, unknowns: Array, margin: float) -> Array:
     return scale
 
 
-def gauges(region: Region, theta: Array) -> Array:
+def gauges(prepared: Prepared, theta: Array) -> Array:
     """Of each sample's residual, less its rounding allowance."""
-    found = region.loads(theta, region.effective(region.allowance_rate))
+    found = prepared.gauges(theta)
     np.maximum(found, 0.0, out=found)
-    return found if region.stretch is None else found * region.stretch[: len(found), None]
+    return found if prepared.stretch is None else found * prepared.stretch[: len(found), None]
 
 
-def unknowns_per_part(region: Region, parts: int) -> Array:
-    ranks = np.array([frame.basis.shape[1] for frame in region.frames])
+def unknowns_per_part(prepared: Prepared, parts: int) -> Array:
+    ranks = np.array([frame.basis.shape[1] for frame in prepared.frames])
     return ranks if parts == len(ranks) else ranks.sum(keepdims=True)
 
 
-def spectral_radius(region: Region, layout: Layout) -> float:
+def spectral_radius(prepared: Prepared, layout: Layout) -> float:
     """Of least squares; zero if Θ holds no state matrix."""
-    return float(spectral_radii(layout.state_matrix(region.origin))) if layout.order else 0.0
+    return float(spectral_radii(layout.state_matrix(prepared.origin))) if layout.order else 0.0
 
 
-def explodes(region: Region, layout: Layout) -> bool:
+def explodes(prepared: Prepared, layout: Layout) -> bool:
     """Whether the outputs grow so fast that least squares can stay biased for ever."""
-    sizes = np.abs(region.data.Y)
-    early = sizes[:, : max(region.count // 20, 1)].max(axis=1) + region.noise.half_width
+    sizes = np.abs(prepared.data.Y)
+    early = sizes[:, : max(prepared.count // 20, 1)].max(axis=1) + prepared.noise.half_width
     grows = (sizes.max(axis=1) > _EXPLOSIVE_GROWTH * early).any()
-    return bool(grows) and spectral_radius(region, layout) > 1
+    return bool(grows) and spectral_radius(prepared, layout) > 1
 
 
-def default_solver(region: Region) -> Solver:
+def default_solver(prepared: Prepared) -> BackendSolver:
     """The bound and the checks do not depend on the backend that the user chose."""
-    return Solver(registry.backend("daqp"), region.tolerance, {})
+    return BackendSolver(registry.backend("daqp"), prepared.tolerance, {})
 
 
 def _far_from_least_squares(own: Array, reference: Array, unknowns: Array, outputs: int) -> Array:
@@ -122,10 +121,10 @@ def _far_from_least_squares(own: Array, reference: Array, unknowns: Array, outpu
 
 
 def _least_squares(minimax: SmallestScale) -> Array:
-    region, prior = minimax.region, minimax.region.data.prior
-    if prior is None or (region.origin == region.origin.clip(prior.lower, prior.upper)).all():
-        return region.origin
+    prepared, prior = minimax.prepared, minimax.prepared.data.prior
+    if prior is None or (prepared.origin == prepared.origin.clip(prior.lower, prior.upper)).all():
+        return prepared.origin
     # No residual of least squares exceeds the norm of another Θ's, so this W never binds.
-    scale = 1 + 2 * float(np.linalg.norm(gauges(region, minimax.theta), axis=1).max())
-    loose = prepare(region.data, region.noise.scaled(scale), region.tolerance)
-    return backend_point(loose, 0, default_solver(loose), True, least_squares).theta
+    scale = 1 + 2 * float(np.linalg.norm(gauges(prepared, minimax.theta), axis=1).max())
+    loose = prepare(prepared.data, prepared.noise.scaled(scale), prepared.tolerance)
+    return backend_point(loose, 0, default_solver(loose)).theta

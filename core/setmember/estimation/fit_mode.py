@@ -9,17 +9,18 @@ import numpy as np
 from setmember.arrays import read_only
 from setmember.backends.interface import Backend, Solution
 from setmember.backends.registry import registry
-from setmember.engine.calls import Solver
 from setmember.engine.custom_loss import Loss, minimise_loss
 from setmember.engine.least_squares import least_squares
-from setmember.engine.prepare import TOLERANCE, prepare
+from setmember.engine.nearest import Distance, nearest_member
+from setmember.engine.prepare import prepare
+from setmember.engine.solving.backend_solver import BackendSolver
+from setmember.engine.tolerances import TOLERANCE
 from setmember.engine.verify import verified
 from setmember.estimation.backend_point import backend_point
 from setmember.estimation.core_points import CORE_POINTS
 from setmember.estimation.enclosure import check_enclosure
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.estimation.model_check import ModelCheck
-from setmember.estimation.nearest import Distance, nearest_member
 from setmember.estimation.noise_bound import estimate_bound
 from setmember.estimation.noise_estimate import NoiseEstimate
 from setmember.model.box import Box
@@ -28,7 +29,6 @@ from setmember.model.layout import Layout
 from setmember.model.mode_data import ModeData
 from setmember.model.noise import Auto, NoiseSet
 from setmember.model.pairs import NONE_LEFT_OUT, LeftOut
-from setmember.sets.support import Support
 
 
 class Settings(NamedTuple):
@@ -68,33 +68,33 @@ def fit_mode(
     if layout is None:
         layout = Layout(len(data.Y), len(data.X))
     backend = registry.backend(settings.backend)
-    solver = Solver(backend, settings.tolerance, dict(settings.options or ()))
+    solver = BackendSolver(backend, settings.tolerance, dict(settings.options or ()))
     noise_estimate = None
     if isinstance(noise, Auto):
         bound = estimate_bound(data, noise, layout, label)
-        region = prepare(data, Box(bound.bound), settings.tolerance)
-        noise_estimate = NoiseEstimate(bound, region, layout)
+        prepared = prepare(data, Box(bound.bound), settings.tolerance)
+        noise_estimate = NoiseEstimate(bound, prepared, layout)
     else:
-        region = prepare(data, noise, settings.tolerance)
+        prepared = prepare(data, noise, settings.tolerance)
     if settings.point in CORE_POINTS:
-        theta = CORE_POINTS[settings.point](Support(region, label, None))
-        found = Solution(verified(region, theta, f"The search for the {settings.point} point"))
+        theta = CORE_POINTS[settings.point](prepared, label)
+        found = Solution(verified(prepared, theta, f"The search for the {settings.point} point"))
     else:
         loss = settings.loss
         method: Any = nearest_member if isinstance(loss, Distance) else minimise_loss
         minimise = least_squares if loss is None else partial(method, loss=loss)
-        found = backend_point(region, label, solver, settings.presolve, minimise)
+        found = backend_point(prepared, label, solver, settings.presolve, minimise)
     limited = found.lower is not None or found.upper is not None
     if limited or backend.objective == "enclosure":
-        check_enclosure(found, region, label, backend.name)
+        check_enclosure(found, prepared, label, backend.name)
     theta, lower, upper, info = found
     auto = noise if isinstance(noise, Auto) else None
     return ModeEstimate(
         label,
         read_only(theta),
         layout,
-        region,
-        ModelCheck(region, layout, theta, auto, settings.check),
+        prepared,
+        ModelCheck(prepared, layout, theta, auto, settings.check),
         lower,
         upper,
         info or {},

@@ -10,7 +10,7 @@ import numpy as np
 from setmember.arrays import Array, read_only, spectral_radii
 from setmember.backends.interface import Effort
 from setmember.engine.prepare import prepare
-from setmember.engine.region import Region
+from setmember.engine.prepared import Prepared
 from setmember.engine.verdict import require_consistent
 from setmember.estimation import cautions, display
 from setmember.estimation.cautions import RowNamer, rows_in_python
@@ -44,7 +44,7 @@ class ModeEstimate(Shown):
     theta: Array
     """d×p, read-only."""
     layout: Layout
-    region: Region
+    prepared: Prepared
     """The engine's form of this mode; not part of the public interface."""
     check: ModelCheck
     """Behind `refutation` and `room`; not part of the public interface."""
@@ -69,7 +69,7 @@ class ModeEstimate(Shown):
     @cached_property
     def set(self) -> FeasibleSet:
         """Every Θ that explains this mode's samples."""
-        members = self.members or exact_set(self.region, self.label, self.theta)
+        members = self.members or exact_set(self.prepared, self.label, self.theta)
         return FeasibleSet(members, self.layout, self.noise, self.check.refutation, self.data.scale)
 
     @property
@@ -105,20 +105,20 @@ class ModeEstimate(Shown):
     @property
     def data(self) -> ModeData:
         """The samples that were fitted, as columns, with the prior."""
-        return self.region.data
+        return self.prepared.data
 
     @property
     def tolerance(self) -> float:
         """How far a residual may leave W and still count as inside, as a share of W's width."""
-        return self.region.tolerance
+        return self.prepared.tolerance
 
     @property
     def samples(self) -> int:
-        return self.region.count
+        return self.prepared.count
 
     @property
     def noise(self) -> NoiseSet:
-        return self.region.noise
+        return self.prepared.noise
 
     @property
     def sensor_noise(self) -> Array | None:
@@ -161,7 +161,7 @@ class ModeEstimate(Shown):
     @property
     def rank(self) -> int:
         """The number of directions of a row of Θ that the data and known entries determine."""
-        return self.layout.regressors - max(len(frame.null.T) for frame in self.region.frames)
+        return self.prepared.rank
 
     @property
     def determined(self) -> bool:
@@ -172,7 +172,7 @@ class ModeEstimate(Shown):
     def violation(self) -> float:
         """How far the worst residual lies outside W and the allowance, as a share of W's width."""
         with np.errstate(all="ignore"):
-            return self.region.violation(self.theta)
+            return self.prepared.violation(self.theta)
 
     @property
     def is_member(self) -> bool:
@@ -182,23 +182,22 @@ class ModeEstimate(Shown):
     @property
     def allowance(self) -> float:
         """The largest rounding allowance of any sample, as a share of W's width."""
-        return self.region.largest_allowance
+        return self.prepared.largest_allowance
 
     @property
     def allowance_used(self) -> bool:
         """Whether rounding widened W by more than the tolerance for some sample."""
-        region = self.region
-        return bool(region.effective(region.allowance_rate)) and self.allowance > region.tolerance
+        return self.prepared.allowance_used
 
     @property
     def down_weighted(self) -> int:
         """How many samples count less in the loss, because their allowance exceeds W."""
-        return max(frame.down_weighted for frame in self.region.frames)
+        return self.prepared.down_weighted
 
     @property
     def magnitude(self) -> Array:
         """M: the allowance covers the rounding of every Θ with |Θ| <= M."""
-        return self.region.magnitude.copy()
+        return self.prepared.magnitude
 
     def survives(self, new: ModeData) -> bool:
         """False if it is proved that no Θ explains both this mode's samples and the `new` ones."""

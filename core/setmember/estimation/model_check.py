@@ -8,8 +8,9 @@ import numpy as np
 
 from setmember.arrays import Array
 from setmember.engine.least_squares import least_squares
-from setmember.engine.region import Region
+from setmember.engine.prepared import Prepared
 from setmember.engine.smallest_scale import smallest_scale
+from setmember.engine.variant import Variant
 from setmember.estimation import tightness
 from setmember.estimation.edge import (
     Edge,
@@ -40,7 +41,7 @@ _TYPICAL_LEVERAGE = 0.25
 class ModelCheck:
     """The checks of one mode's model and noise set."""
 
-    region: Region
+    prepared: Prepared
     layout: Layout
     theta: Array
     auto: Auto | None = None
@@ -58,7 +59,7 @@ class ModelCheck:
     @cached_property
     def edge(self) -> Edge:
         with np.errstate(all="ignore"):
-            return find_edge(smallest_scale(self.region), self.layout)
+            return find_edge(smallest_scale(self.prepared), self.layout)
 
     @property
     def recommended(self) -> Array:
@@ -83,17 +84,17 @@ class ModelCheck:
             return reasons
 
     def _model_findings(self, margin: float) -> Iterator[Finding]:
-        return failed_model_tests(self.region, self.layout, margin, lambda: self.edge.smallest)
+        return failed_model_tests(self.prepared, self.layout, margin, lambda: self.edge.smallest)
 
     def _given_findings(self) -> Iterator[Finding]:
         """The minimax fit is costly, so the residuals at hand settle what they can."""
-        found = gauges(self.region, self.theta)
-        largest, unknowns = found.max(axis=1), unknowns_per_part(self.region, len(found))
+        found = gauges(self.prepared, self.theta)
+        largest, unknowns = found.max(axis=1), unknowns_per_part(self.prepared, len(found))
         gap = edge_gap(largest, found, unknowns)
         generous = np.maximum(largest + _MARGIN * gap, covering_scale(found, unknowns, _MARGIN)) < 1
         wanted = tightness.FAR_LESS * gap / tightness.GAPS
         if self._steps.any():
-            noise = self.region.noise
+            noise = self.prepared.noise
             added = tightness.rounding_gauge(
                 self._steps, self.theta, self.layout, noise, len(found)
             )
@@ -107,18 +108,19 @@ class ModelCheck:
 
     def _fits_within(self, scales: Array) -> bool:
         """True if some Θ is found that fits each part with W so scaled."""
-        region = self.region
+        prepared = self.prepared
         if not (scales > 0).all():
             return False
+        shrunk = prepared.varied(Variant(prepared.allowance.swamped, scales.tolist()))
         try:
-            least_squares(region, default_solver(region), region.needs_widening, scales.tolist())
+            least_squares(shrunk, default_solver(prepared))
         except SetMemberError:
             return False
         return True
 
     def _too_little_room(self) -> Iterator[Finding]:
         room = 1 - self.edge.smallest
-        empty = room < -self.region.noise.width * self.region.tolerance
+        empty = room < -self.prepared.noise.width * self.prepared.tolerance
         yield Finding(empty, "No Θ explains {} within W.")
         only = "For {}, W exceeds the smallest that fits by"
         effect = "which shrinks the set round a Θ that need not be the true one."
@@ -127,28 +129,28 @@ class ModelCheck:
             f"{only} far less than the gaps between the largest residuals, {effect}",
         )
         yield Finding(
-            (np.maximum(room, 0) < self._rounding_to_cover() - self.region.tolerance) & ~empty,
+            (np.maximum(room, 0) < self._rounding_to_cover() - self.prepared.tolerance) & ~empty,
             f"{only} less than the rounding of the readings could add.",
         )
 
     @cached_property
     def _steps(self) -> Array:
         """A few readings, as in an example worked by hand, are round without being rounded."""
-        data = self.region.data
-        if self.region.count < samples_needed(self.layout.regressors):
+        data = self.prepared.data
+        if self.prepared.count < samples_needed(self.layout.regressors):
             return np.zeros(len(data.Y))
         return visible_steps(data.Y, data.precision)
 
     def _rounding_to_cover(self) -> Array:
-        data, noise = self.region.data, self.region.noise
+        data, noise = self.prepared.data, self.prepared.noise
         return tightness.rounding_to_cover(self.edge, self._steps, data, self.layout, noise)
 
     def _pinned_directions(self) -> float:
         """A prior, or the few last samples of an explosion, may pin Θ and leave the rest none."""
-        if self.region.data.prior is not None:
+        if self.prepared.data.prior is not None:
             return 0.0
-        samples = np.flatnonzero(informative(self.region))
-        leverage = np.square(whitened_regressors(self.region, samples)).sum(axis=0)
+        samples = np.flatnonzero(informative(self.prepared))
+        leverage = np.square(whitened_regressors(self.prepared, samples)).sum(axis=0)
         return (
             len(samples) * float(np.quantile(leverage, _TYPICAL_LEVERAGE)) if len(samples) else 0.0
         )

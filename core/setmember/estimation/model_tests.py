@@ -6,7 +6,7 @@ import numpy as np
 
 from setmember.arrays import Array
 from setmember.engine.prepare import prepare
-from setmember.engine.region import ALL, Region
+from setmember.engine.prepared import Prepared
 from setmember.engine.smallest_scale import smallest_scale
 from setmember.estimation.edge import (
     TAIL,
@@ -33,39 +33,39 @@ _RESOLUTION = 1e-6
 
 
 def failed_model_tests(
-    region: Region, layout: Layout, margin: float, smallest: Callable[[], Array]
+    prepared: Prepared, layout: Layout, margin: float, smallest: Callable[[], Array]
 ) -> Iterator[Finding]:
     """The tests that the model may have failed, each with flags for the outputs that did.
 
     Args:
-        region: The samples, with the W in use.
+        prepared: The samples, with the W in use.
         layout: What the regressors stand for.
         margin: That of "auto".
         smallest: Gives the smallest factor on W that fits each part; it is seldom needed.
     """
-    samples = np.flatnonzero(informative(region))
+    samples = np.flatnonzero(informative(prepared))
     needed = samples_needed(layout.regressors)
 
     def needs_less(data: ModeData) -> Array:
         # Each subset and each output can raise a false alarm, so they get twice the margin.
-        minimax = smallest_scale(prepare(data, region.noise, region.tolerance))
+        minimax = smallest_scale(prepare(data, prepared.noise, prepared.tolerance))
         less = find_edge(minimax, layout).with_margin(2 * margin) < smallest() - _RESOLUTION
         return np.broadcast_to(less, layout.outputs)
 
-    if len(samples) >= needed and not explodes(region, layout):
+    if len(samples) >= needed and not explodes(prepared, layout):
         yield from failed_tests(
-            _residuals(region, layout, _stretches(samples)),
+            _residuals(prepared, layout, _stretches(samples)),
             layout,
-            lambda: spectral_radius(region, layout) > 1 - _WANDERING / region.count,
+            lambda: spectral_radius(prepared, layout) > 1 - _WANDERING / prepared.count,
         )
-    if region.data.prior is not None and region.count >= needed:
+    if prepared.data.prior is not None and prepared.count >= needed:
         yield Finding(
-            needs_less(region.data._replace(prior=None)),
+            needs_less(prepared.data._replace(prior=None)),
             "For {}, a much smaller bound fits without the prior: likely a prior that is wrong.",
         )
     if len(samples) >= 2 * needed:
-        for own, other, half in _calmer_halves(region, samples):
-            if (short := needs_less(region.data.take(half))).any():
+        for own, other, half in _calmer_halves(prepared, samples):
+            if (short := needs_less(prepared.data.take(half))).any():
                 yield Finding(
                     short,
                     f"For {{}}, the set fitted to the {own} half of the samples does not survive "
@@ -74,11 +74,16 @@ def failed_model_tests(
                 break
 
 
-def whitened_regressors(region: Region, samples: Array) -> Array:
+def whitened_regressors(prepared: Prepared, samples: Array) -> Array:
     """Orthonormal rows that span the regressors of these samples."""
-    basis = max((frame.basis for frame in region.frames), key=np.size)
+    basis = max((frame.basis for frame in prepared.frames), key=np.size)
     return orthonormal(
-        basis.T @ (region.X if len(samples) == region.count else region.X[:, samples])
+        basis.T
+        @ (
+            prepared.regressors
+            if len(samples) == prepared.count
+            else prepared.regressors[:, samples]
+        )
     )
 
 
@@ -89,14 +94,19 @@ def _stretches(samples: Array) -> Array:
     return np.concatenate([part[:_STRETCH] for part in np.array_split(samples, _STRETCHES)])
 
 
-def _residuals(region: Region, layout: Layout, samples: Array) -> Residuals:
-    chosen = ALL if len(samples) == region.count else samples
-    values, Q = region.residuals(region.origin, ALL, chosen), whitened_regressors(region, samples)
-    if not _symmetric(region.noise):
+def _residuals(prepared: Prepared, layout: Layout, samples: Array) -> Residuals:
+    chosen = slice(None) if len(samples) == prepared.count else samples
+    values, Q = (
+        prepared.residuals(prepared.origin)[:, chosen],
+        whitened_regressors(prepared, samples),
+    )
+    if not _symmetric(prepared.noise):
         # Nothing says where the mean of such a noise lies, so a constant is no fault.
         Q = orthonormal(np.vstack([Q, np.full(len(samples), len(samples) ** -0.5)]))
-    inputs = region.X[layout.order : layout.order + layout.inputs * layout.input_lags, chosen]
-    rows = samples if region.data.rows is None else region.data.rows[chosen]
+    inputs = prepared.regressors[
+        layout.order : layout.order + layout.inputs * layout.input_lags, chosen
+    ]
+    rows = samples if prepared.data.rows is None else prepared.data.rows[chosen]
     return Residuals(values, Q, inputs, rows)
 
 
@@ -109,14 +119,14 @@ def _symmetric(noise: NoiseSet) -> bool:
     return bool(np.abs(ahead - behind).max() < _RESOLUTION)
 
 
-def _calmer_halves(region: Region, samples: Array) -> Iterator[tuple[str, str, Array]]:
+def _calmer_halves(prepared: Prepared, samples: Array) -> Iterator[tuple[str, str, Array]]:
     """Each half whose residuals stay well below those of the other, after the names of the two.
 
     Only such a half can need a much smaller bound, so no other is worth a fit of its own.
     """
-    found, middle = gauges(region, region.origin), (len(samples) + 1) // 2
-    found = found if len(samples) == region.count else found[:, samples]
-    largest, unknowns = found.max(axis=1), unknowns_per_part(region, len(found))
+    found, middle = gauges(prepared, prepared.origin), (len(samples) + 1) // 2
+    found = found if len(samples) == prepared.count else found[:, samples]
+    largest, unknowns = found.max(axis=1), unknowns_per_part(prepared, len(found))
     for own, other, half in (
         ("first", "second", slice(middle)),
         ("second", "first", slice(middle, None)),

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from setmember.arrays import EPSILON, Array
-from setmember.engine.prepare import TOLERANCE, prepare
-from setmember.engine.region import ALL, Region
+from setmember.engine.prepare import prepare
+from setmember.engine.prepared import Prepared
 from setmember.engine.smallest_scale import SmallestScale, smallest_scale
+from setmember.engine.tolerances import TOLERANCE
 from setmember.estimation.edge import TAIL, find_edge
 from setmember.model.box import Box
 from setmember.model.errors import InputError, Label
@@ -41,7 +42,7 @@ def estimate_bound(data: ModeData, auto: Auto, layout: Layout, label: Label) -> 
     minimax = smallest_bounds(data)
     edge, count = find_edge(minimax, layout), data.X.shape[1]
     require_samples(count, int(edge.unknowns.max()), label)
-    unit = minimax.region.noise.half_width
+    unit = minimax.prepared.noise.half_width
     bound = np.maximum(edge.with_margin(auto.margin) * unit, _floor(data))
     return Bound(edge.smallest * unit, bound, minimax)
 
@@ -51,20 +52,20 @@ def smallest_bounds(data: ModeData) -> SmallestScale:
     floor = _floor(data)
     half = floor / (4 * EPSILON)
     for _ in range(_MOST_RESCALINGS):
-        region = prepare(data, Box(half), TOLERANCE)
-        loads = region.loads(region.origin, region.effective(region.allowance_rate)).max(axis=1)
-        better = np.maximum(half * np.clip(loads, 1e-6, 1e300), floor)
+        prepared = prepare(data, Box(half), TOLERANCE)
+        gauges = prepared.gauges(prepared.origin).max(axis=1)
+        better = np.maximum(half * np.clip(gauges, 1e-6, 1e300), floor)
         if (np.abs(np.log(better / half)) < np.log(30)).all():
             break
         half = better
-    return smallest_scale(region)
+    return smallest_scale(prepared)
 
 
-def informative(region: Region) -> Array:
+def informative(prepared: Prepared) -> Array:
     """Flags the samples whose noise shows above their rounding."""
-    if not region.effective(region.allowance_rate):
-        return np.ones(region.count, dtype=bool)
-    flags: Array = region.margins(region.allowance_rate, ALL, ALL).max(axis=0) < 0.1
+    if not prepared.allowance.widening:
+        return np.ones(prepared.count, dtype=bool)
+    flags: Array = prepared.margins() < 0.1
     return flags
 
 

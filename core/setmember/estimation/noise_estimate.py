@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from setmember.arrays import Array
-from setmember.engine.region import Region
-from setmember.engine.rows import largest
+from setmember.arrays import Array, largest
+from setmember.engine.prepared import Prepared
 from setmember.engine.smallest_scale import SmallestScale
 from setmember.estimation.noise_bound import Bound, samples_needed, smallest_bounds
 from setmember.model.layout import Layout
@@ -31,7 +30,7 @@ class Outliers(NamedTuple):
 @dataclass(eq=False, repr=False)
 class NoiseEstimate:
     _found: Bound
-    _region: Region
+    _prepared: Prepared
     _layout: Layout
 
     @property
@@ -48,27 +47,29 @@ class NoiseEstimate:
     def setters(self) -> list[list[int]]:
         """Per output, the user's rows of the few samples that set the smallest bound."""
         minimax = self._found.minimax
-        return [self._region.data.user_rows(minimax.setters(j)) for j in minimax.trials]
+        return [
+            self._prepared.data.user_rows(minimax.setters(j)) for j in range(len(minimax.scales))
+        ]
 
     @cached_property
     def outliers(self) -> list[Outliers]:
         """For each output whose bound would shrink a lot without up to three rows, those rows."""
         with np.errstate(all="ignore"):
-            found = (self._outliers(j) for j in self._found.minimax.trials)
+            found = (self._outliers(j) for j in range(len(self._found.bound)))
             return [each for each in found if each is not None]
 
     def _outliers(self, output: int) -> Outliers | None:
-        whole = self._region.data.of_outputs(slice(output, output + 1))
+        whole = self._prepared.data.of_outputs(slice(output, output + 1))
         regressors, reads = self._layout.regressors, self._layout.reads
-        if self._region.count < 2 * samples_needed(regressors):
+        if self._prepared.count < 2 * samples_needed(regressors):
             return None
         # The search runs on the samples with large residuals, and its result is confirmed on all.
         minimax, most = self._found.minimax, 100 + 20 * regressors
-        loads = (
-            minimax.region.loads(theta, minimax.region.screening_rate(True))[output]
-            for theta in (minimax.theta, minimax.region.origin)
+        gauges = (
+            minimax.prepared.gauges(theta)[output]
+            for theta in (minimax.theta, minimax.prepared.origin)
         )
-        at_minimax, at_origin = loads
+        at_minimax, at_origin = gauges
         near = np.union1d(largest(at_minimax, -np.inf, most), largest(at_origin, -np.inf, most))
         pool, size = (
             whole.take(near),
@@ -79,9 +80,9 @@ class NoiseEstimate:
         fit = smallest_bounds(pool)
         # What counts as "a lot" for one row: 25% of 100 samples, whose extremes lie far apart
         # anyway, falling to 12% of many.
-        share = 0.88 - 13 / self._region.count
+        share = 0.88 - 13 / self._prepared.count
         for _ in range(_MOST_DROPPED):
-            setters = fit.region.data.user_rows(fit.setters(0))
+            setters = fit.prepared.data.user_rows(fit.setters(0))
             suspects = sorted(setters, key=lambda row: -size[row])[:_SUSPECTS]
             rows = [row + step for row in suspects for step in reversed(reads[-2:])]
             tries = {row: smallest_bounds(_without(pool, [*dropped, row], reads)) for row in rows}
@@ -110,4 +111,4 @@ def _without(data: ModeData, rows: list[int], reads: list[int]) -> ModeData:
 
 
 def _bound(minimax: SmallestScale) -> float:
-    return minimax.scales[0] * float(minimax.region.noise.half_width[0])
+    return minimax.scales[0] * float(minimax.prepared.noise.half_width[0])

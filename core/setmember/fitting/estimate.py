@@ -8,8 +8,9 @@ import numpy as np
 from setmember.backends.interface import Backend
 from setmember.backends.registry import registry
 from setmember.engine.custom_loss import Loss
-from setmember.engine.prepare import TOLERANCE, prepare
+from setmember.engine.prepare import prepare
 from setmember.engine.smallest_scale import fitting_scale
+from setmember.engine.tolerances import TOLERANCE
 from setmember.estimation.core_points import CORE_POINTS, POINTS
 from setmember.estimation.fit_mode import Settings
 from setmember.estimation.sensor.bounds import estimate_bounds

@@ -3,7 +3,8 @@
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.engine.prepare import TOLERANCE, prepare
+from setmember.engine.prepare import prepare
+from setmember.engine.tolerances import TOLERANCE
 from setmember.estimation.model_check import ModelCheck
 from setmember.model.errors import Label
 from setmember.model.noise import NoiseSet
@@ -15,8 +16,8 @@ def checks_of_given_sets(problem: Problem) -> dict[Label, ModelCheck]:
     checks = {}
     for label, data in problem.by_mode().items():
         if isinstance(noise := problem.noise[label], NoiseSet):
-            region = prepare(data, noise, TOLERANCE)
-            checks[label] = ModelCheck(region, problem.layout, region.origin)
+            prepared = prepare(data, noise, TOLERANCE)
+            checks[label] = ModelCheck(prepared, problem.layout, prepared.origin)
     return checks
 
 

@@ -1,5 +1,6 @@
 """Round constraints, ‖offset − slope @ z‖ <= limit."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,20 @@ class Cones(NamedTuple):
     """k×d"""
     slopes: Array
     """k×d×m"""
-    reach: Array
+    growth: Array
     """How far each limit, which is one, moves when W's scale grows by one."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["Cones"]) -> "Cones":
+        """Those of fewer dimensions are padded with zeros."""
+        size = max(part.offsets.shape[1] for part in parts)
+
+        def padded(table: Array) -> Array:
+            return np.pad(table, [(0, 0), (0, size - table.shape[1]), (0, 0)][: table.ndim])
+
+        offsets = np.concatenate([padded(part.offsets) for part in parts])
+        slopes = np.concatenate([padded(part.slopes) for part in parts])
+        return cls(offsets, slopes, np.concatenate([part.growth for part in parts]))
 
     def at(self, z: Array) -> tuple[Array, Array]:
         """The vectors at z, and their lengths."""
@@ -26,7 +39,7 @@ class Cones(NamedTuple):
         units = vectors / nonzero_or_one(lengths)[:, None]
         return -np.einsum("kd,kdm->km", units, self.slopes), 1 - (units * self.offsets).sum(axis=1)
 
-    def curvature(self, multipliers: Array, z: Array) -> Array:
+    def hessian(self, multipliers: Array, z: Array) -> Array:
         """The Hessian at z of the lengths, summed with these weights."""
         used = multipliers > 0
         slopes, (vectors, lengths) = self.slopes[used], (each[used] for each in self.at(z))
@@ -60,4 +73,4 @@ class Cones(NamedTuple):
 
     def moved(self, centre: Array, axes: Array) -> "Cones":
         """The same constraints on u, where z = centre + axes @ u."""
-        return Cones(self.at(centre)[0], self.slopes @ axes, self.reach)
+        return Cones(self.at(centre)[0], self.slopes @ axes, self.growth)

@@ -32,13 +32,19 @@ class Optimum(NamedTuple):
     """One a row: positive where the upper limit holds x back, negative for the lower."""
 
 
-def quadratic_program(P: Array, q: Array, G: Array, lower: Array, upper: Array) -> Array | None:
+def quadratic_optimum(P: Array, q: Array, G: Array, lower: Array, upper: Array) -> Optimum | None:
     """The minimiser of x'Px/2 + q'x over lower <= G x <= upper, or None if none was found."""
     for _, settings in _ATTEMPTS:
-        x, _, flag, _ = daqp.solve(P, q, G, upper, lower, **settings)
+        x, _, flag, info = daqp.solve(P, q, G, upper, lower, **settings)
         if flag == 1:
-            return np.asarray(x)
+            return Optimum(x, info["lam"])
     return None
+
+
+def quadratic_program(P: Array, q: Array, G: Array, lower: Array, upper: Array) -> Array | None:
+    """The same without the multipliers."""
+    best = quadratic_optimum(P, q, G, lower, upper)
+    return None if best is None else best.x
 
 
 def nearest_point(target: Array, G: Array, lower: Array, upper: Array) -> Array | None:
@@ -53,9 +59,9 @@ class LinearProgram:
     own LP mode are off by its regularisation, which is too much for a certificate.
     """
 
-    def __init__(self, G: Array, lower: Array, upper: Array, bend: Array | None = None) -> None:
-        """With `bend`, `maximise` is one Newton step: it subtracts (x − start)' bend (…)/2."""
-        self._G, self._lower, self._upper, self._bend = G, lower, upper, bend
+    def __init__(self, G: Array, lower: Array, upper: Array, hessian: Array | None = None) -> None:
+        """With a `hessian` H, `maximise` is one Newton step: it subtracts (x − start)' H (…)/2."""
+        self._G, self._lower, self._upper, self._hessian = G, lower, upper, hessian
         self._longest = float(np.einsum("ij,ij->i", G, G).max(initial=0.0)) ** 0.5 or 1.0
         self._models: dict[int, tuple[Any, Array]] = {}
 
@@ -71,14 +77,14 @@ class LinearProgram:
         stride = _ATTEMPTS[attempt][0] / self._longest
         if attempt not in self._models:
             model, metric = daqp.Model(), np.eye(len(start))
-            if self._bend is not None:
-                metric += stride * self._bend
+            if self._hessian is not None:
+                metric += stride * self._hessian
             model.settings = _ATTEMPTS[attempt][1]
             if model.setup(metric, np.zeros(len(start)), self._G, self._upper, self._lower)[0] < 0:
                 return None
             self._models[attempt] = model, metric
         model, metric = self._models[attempt]
-        if self._bend is not None:
+        if self._hessian is not None:
             return _step(model, direction, metric @ start, stride)
         best = self._settle(model, direction, start, stride)
         for boost in _BOOSTS:

@@ -10,6 +10,7 @@ from setmember.model.checks import finite_array, positive_number, real_array
 from setmember.model.errors import InputError
 from setmember.model.labels import in_order_of, row_names
 from setmember.model.noise import NoiseSet
+from setmember.model.noise_geometry import Geometry
 
 
 class Box(NoiseSet):
@@ -17,6 +18,8 @@ class Box(NoiseSet):
 
     A scalar fits any dimension, and a pandas series goes by label.
     """
+
+    independent_outputs = True
 
     def __init__(self, bound: Any = None, *, lower: Any = None, upper: Any = None) -> None:
         if not (lower is None) == (upper is None) == (bound is not None):
@@ -38,6 +41,14 @@ class Box(NoiseSet):
             return super().sized(outputs)
         cube: Self = _cube(type(self), float(self.lower), float(self.upper), outputs)
         return cube
+
+    @property
+    def geometry(self) -> Geometry:
+        identity = np.eye(self.centre.size)
+        return Geometry(np.vstack([identity, -identity]))
+
+    def inequalities(self) -> tuple[Array, Array, Array]:
+        return np.eye(self.centre.size), self.lower, self.upper
 
     def scaled(self, factor: Any) -> Self:
         """The box grown about its midpoint by one factor, or by one for each output."""
@@ -67,6 +78,12 @@ class Box(NoiseSet):
         if self.centre.any():
             return {"lower": self.lower, "upper": self.upper}
         return {"bound": self.upper}
+
+
+def interval(noise: NoiseSet, output: int) -> Box:
+    """The range of one output's noise, as a box of dimension one."""
+    own = slice(output, output + 1)
+    return Box(lower=noise.lower[own], upper=noise.upper[own])
 
 
 def _limits(lower: Array, upper: Array) -> tuple[Array, ...]:

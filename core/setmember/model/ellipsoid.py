@@ -9,6 +9,7 @@ from setmember.model.checks import finite_array, positive_number
 from setmember.model.errors import InputError
 from setmember.model.labels import column_names, in_order_of
 from setmember.model.noise import NoiseSet
+from setmember.model.noise_geometry import Geometry
 
 
 class Ellipsoid(NoiseSet):
@@ -34,6 +35,10 @@ class Ellipsoid(NoiseSet):
         self._root = np.linalg.cholesky(correlation)
         self.rounder = read_only(np.linalg.inv(self._root))
         """W is ‖rounder @ (w / half_width)‖ <= 1."""
+
+    @property
+    def geometry(self) -> Geometry:
+        return Geometry(self.rounder[:0], self.rounder)
 
     def scaled(self, factor: float) -> Self:
         return self._labelled(type(self)(self.S * positive_number(factor, "factor") ** 2))

@@ -12,10 +12,12 @@ from setmember.model.errors import InputError
 from setmember.model.labels import Names, applies, positions
 from setmember.model.layout import Layout
 from setmember.model.limits import require_room
+from setmember.model.noise_geometry import Geometry
 
 
 class NoiseSet(ABC):
-    """A compact convex set W with an interior."""
+    """A compact convex set W with an interior. A new kind sets the attributes below and supplies
+    the abstract methods; the engine reads its shape from `geometry` alone."""
 
     centre: Array
     """The point about which W is scaled."""
@@ -26,6 +28,8 @@ class NoiseSet(ABC):
     """How far W reaches from its centre, per output."""
     width: float = 2.0
     """The least width of W, where the distance from the centre to the boundary counts as one."""
+    independent_outputs = False
+    """True if W is the box from `lower` to `upper`, so that each output is a problem of its own."""
     labels: Names | None = None
     """The names of the outputs, if W was given as a labelled table."""
 
@@ -55,6 +59,16 @@ class NoiseSet(ABC):
         points = np.atleast_1d(real_array(w, "w"))
         return self.sized(points.shape[-1])._gauge(points - self.centre)
 
+    @property
+    @abstractmethod
+    def geometry(self) -> Geometry:
+        """W's facets and its curved surface."""
+
+    def inequalities(self) -> tuple[Array, Array, Array]:
+        """H, lower and upper of W's facets, lower <= H w <= upper, in the user's units."""
+        H = self.geometry.facets / self.half_width
+        return H, np.full(len(H), -np.inf), 1 + H @ self.centre
+
     @abstractmethod
     def scaled(self, factor: float) -> Self:
         """W grown by `factor` about its centre."""
@@ -75,8 +89,10 @@ class NoiseSet(ABC):
     def _reordered(self, order: Array) -> Self:
         """The set of w[order]."""
 
-    @abstractmethod
-    def _gauge(self, centred: Array) -> Array: ...
+    def _gauge(self, centred: Array) -> Array:
+        points = (centred / self.half_width).reshape(-1, len(self.centre))
+        gauges: Array = self.geometry.face_gauges(points.T).max(axis=0)
+        return gauges.reshape(centred.shape[:-1])[()]
 
     @abstractmethod
     def _definition(self) -> dict[str, Array]: ...

@@ -11,6 +11,7 @@ from setmember.model.checks import finite_array, positive_number
 from setmember.model.errors import InputError
 from setmember.model.labels import column_names, in_order_of, row_names
 from setmember.model.noise import NoiseSet
+from setmember.model.noise_geometry import Geometry
 
 # Keeps a limit outside W despite the solver's rounding.
 _PADDING = 1 + 1e-11
@@ -46,6 +47,13 @@ class Polytope(NoiseSet):
         self.lower, self.upper = read_only(self.centre - below), read_only(self.centre + above)
         self.half_width = read_only(np.maximum(above, below))
 
+    @property
+    def geometry(self) -> Geometry:
+        return Geometry(self.normals * self.half_width)
+
+    def inequalities(self) -> tuple[Array, Array, Array]:
+        return self.H, np.full(len(self.h), -np.inf), self.h
+
     def scaled(self, factor: float) -> Self:
         at_centre = self.H @ self.centre
         reach = positive_number(factor, "factor") * (self.h - at_centre)
@@ -63,10 +71,6 @@ class Polytope(NoiseSet):
 
     def _reordered(self, order: Array) -> Self:
         return type(self)(self.H[:, order], self.h)
-
-    def _gauge(self, centred: Array) -> Array:
-        result: Array = (centred @ self.normals.T).max(axis=-1)
-        return result
 
     def _definition(self) -> dict[str, Array]:
         return {"H": self.H, "h": self.h}

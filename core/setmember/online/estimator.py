@@ -7,15 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from setmember.arrays import EPSILON, Array, read_only
-from setmember.engine.calls import CORE_SOLVER, Solver
-from setmember.engine.least_squares import PRIOR_INSET, Quadratic, least_squares
-from setmember.engine.prepare import TOLERANCE, prepare
-from setmember.engine.region import Region
+from setmember.engine.prepare import prepare_together
+from setmember.engine.prepared_mode import PreparedMode
 from setmember.engine.rounding import allowance, rounding_rate
-from setmember.engine.working_set import Working, first_rows
-from setmember.estimation.backend_point import backend_point
+from setmember.engine.running_fit import RunningFit
 from setmember.model import checks
-from setmember.model.box import Box
 from setmember.model.errors import BackendError, InconsistentData, InputError
 from setmember.model.layout import Layout
 from setmember.model.limits import require_room
@@ -25,11 +21,11 @@ from setmember.model.pairs import finite_pairs, require_size, surely_finite
 from setmember.model.prior import optional_prior
 from setmember.model.text import for_console
 from setmember.online.factor import LossFactor
-from setmember.online.pruning import FEW_UNKNOWNS, prune, spanning
-from setmember.online.sieve import Sieve
 from setmember.online.store import Store
 from setmember.sets.exact import exact_set
 from setmember.sets.feasible_set import FeasibleSet
+from setmember.sets.pruning import FEW_UNKNOWNS, prune, spanning
+from setmember.sets.sieve import Sieve
 
 _FIRST_PRUNING = 950
 _FIRST_PRUNING_WITH_DRIFT = 250
@@ -77,8 +73,8 @@ class OnlineEstimator:
         self._sieve: Sieve | None = None
         self._magnitude: Array | None = None
         self._most_stored = self._least_room()
-        self._region: Region | None = None
-        self._working: Working = {}
+        self._prepared: PreparedMode | None = None
+        self._fit: RunningFit | None = None
         self._theta: Array | None = None
         self._set: FeasibleSet | None = None
         self._witness = np.zeros((d, p))
@@ -96,9 +92,7 @@ class OnlineEstimator:
         """The minimiser of (4), d×p and read-only; of least norm while the data leave a choice."""
         if self._theta is None:
             with np.errstate(all="ignore"):
-                region = self._current_region()
-                losses = self._factor.losses(region) if self._factor else None
-                self._theta = self._witness = self._solve(region, losses)
+                self._theta = self._witness = self._solve(self._factor)
         return self._theta
 
     @property
@@ -106,7 +100,7 @@ class OnlineEstimator:
         """The feasible set as it is now; later updates do not change this object."""
         if self._set is None:
             with np.errstate(all="ignore"):
-                members = exact_set(self._current_region(), member=self._witness)
+                members = exact_set(self._current_problem(), member=self._witness)
                 self._set = FeasibleSet(members, self.layout, self.noise)
         return self._set
 
@@ -157,7 +151,7 @@ class OnlineEstimator:
             cutting = columns if len(kept) == count else columns.take(kept, 1)
             self._hold(self._store.appended(cutting, kept + self.count))
             if len(kept) > _STRETCH or self._unexplained(cutting).any():
-                self._witness = self._solve(self._current_region(), None)
+                self._witness = self._solve()
             self._prune_if_full()
         if count == 1:
             factor.add_row(columns[:, 0])
@@ -175,7 +169,7 @@ class OnlineEstimator:
             columns, self.count = columns[:, count:], self.count + count
             self._hold(store if self.window is None else store.since(self.count - self.window))
             if len(unexplained):
-                self._theta = self._witness = self._solve(self._current_region(), None)
+                self._theta = self._witness = self._solve()
             if self.window is None:
                 self._prune_if_full()
 
@@ -189,44 +183,48 @@ class OnlineEstimator:
         return flags
 
     def _hold(self, store: Store) -> None:
-        self._store, self._working = store, {}
-        self._region = self._theta = self._set = None
+        self._store = store
+        self._prepared = self._fit = self._theta = self._set = None
 
     def _least_room(self) -> int:
         d, p = self.layout[:2]
-        parts, unknowns = (d, p) if isinstance(self.noise, Box) else (1, d * p)
+        blocks, unknowns = (d, p) if self.noise.independent_outputs else (1, d * p)
         if unknowns > FEW_UNKNOWNS:
             # So many samples bound such a set that an earlier search would drop none.
-            return 3 * parts * unknowns**2
+            return 3 * blocks * unknowns**2
         return _FIRST_PRUNING if self.drift is None else _FIRST_PRUNING_WITH_DRIFT
 
     def _prune_if_full(self) -> None:
         if self.stored <= self._most_stored:
             return
-        region = self._current_region()
-        if self._factor and region.needs_widening and self.stored < _FIRST_PRUNING_WHEN_SWAMPED:
+        prepared = self._current_problem()
+        if (
+            self._factor
+            and prepared.allowance.swamped
+            and self.stored < _FIRST_PRUNING_WHEN_SWAMPED
+        ):
             # The factor is of no use now, so the samples themselves must carry the loss.
             self._most_stored = _FIRST_PRUNING_WHEN_SWAMPED
             return
         try:
-            kept, boxes = prune(region, self._witness, enough=int(0.6 * self._most_stored))
+            kept, boxes = prune(prepared, self._witness, enough=int(0.6 * self._most_stored))
         except BackendError:
             # Keeping every sample is always right, and the next attempt has other data.
             kept = np.arange(self.stored)
         else:
             if self.prior is not None:
                 # A prior can make every sample needless, but the loss acts only where samples see.
-                kept = np.union1d(kept, spanning(region))
-            if self._factor and not region.data.huge:
-                self._sieve = Sieve.around(region, boxes)
-            if self._factor and not any(frame.null.size for frame in region.frames):
-                self._magnitude = region.magnitude
+                kept = np.union1d(kept, spanning(prepared))
+            if self._factor and not prepared.data.huge:
+                self._sieve = Sieve.around(prepared, boxes)
+            if self._factor and prepared.rank == self.layout.regressors:
+                self._magnitude = prepared.magnitude
         growth = 2.0 if len(kept) > 0.8 * self.stored else 1.5
         self._most_stored = max(self._least_room(), int(growth * len(kept)))
         self._hold(self._store.only(kept))
 
-    def _current_region(self) -> Region:
-        if self._region is None:
+    def _current_problem(self) -> PreparedMode:
+        if self._prepared is None:
             p, columns, places = self.layout.regressors, self._store.columns, self._store.places
             if not len(places):
                 # A sample that says nothing stands in for none.
@@ -238,27 +236,22 @@ class OnlineEstimator:
             data = ModeData(
                 columns[:p], columns[p:], self.prior, self._precision, places, huge, widening
             )
-            self._region = prepare(data, self.noise, TOLERANCE)
+            self._prepared = prepare_together(data, self.noise)
             if self._magnitude is not None:
                 # An allowance that grew would let back in what the dropped samples ruled out.
-                self._region.magnitude = np.minimum(self._region.magnitude, self._magnitude)
-        return self._region
+                self._prepared.limit_magnitude(self._magnitude)
+        return self._prepared
 
-    def _solve(self, region: Region, losses: list[Quadratic] | None) -> Array:
-        def minimise(region: Region, solver: Solver, widened: bool, scales: Any = None) -> Array:
-            if scales is not None:
-                return least_squares(region, solver, widened, scales, losses)
-            if self._sieve and not self._working:
-                # The minimiser moves little between samples, so a few rows near the last suffice.
-                most, near = 8 + (4 if losses else 16) * region.unknowns(0), self._witness
-                self._working = first_rows(region, most, widened, near=near, inset=PRIOR_INSET)
-            return least_squares(region, solver, widened, None, losses, self._working)
-
+    def _solve(self, factor: LossFactor | None = None) -> Array:
+        """The minimiser of the loss in `factor`, or else of that of the stored samples."""
+        self._fit = self._fit or RunningFit(self._current_problem())
+        # Once there is a sieve, the minimiser moves little between samples.
+        near = self._witness if self._sieve else None
+        loss = None if factor is None else factor.rows(self.noise.half_width)
         try:
-            found = backend_point(region, 0, CORE_SOLVER, True, minimise)
+            return read_only(self._fit.minimiser(loss, near))
         except InconsistentData as conflict:
             raise InconsistentData(0, conflict.samples, conflict.scale, True) from None
-        return read_only(found.theta)
 
     def __copy__(self) -> Self:
         """An estimator of its own: updates write into buffers, so none may be shared."""
@@ -268,8 +261,8 @@ class OnlineEstimator:
         store = self._store.only(np.arange(self.stored))
         return vars(self) | {
             "_store": store,
-            "_region": None,
-            "_working": {},
+            "_prepared": None,
+            "_fit": None,
             "_set": None,
             "_theta": None,
         }

@@ -5,8 +5,6 @@ from contextlib import suppress
 import numpy as np
 
 from setmember.arrays import EPSILON, Array
-from setmember.engine.least_squares import Quadratic
-from setmember.engine.region import Region
 
 _WAITING_ROWS = 64
 # A Cholesky factor loses the square of this; beyond it a block goes through QR.
@@ -38,29 +36,12 @@ class LossFactor:
             self._rows[self._used : end], self._used = rows, end
             self._note_rounding()
 
-    def losses(self, region: Region) -> list[Quadratic] | None:
-        """For each part, in the region's coordinates; None once rounding has swamped the noise."""
-        exact = all(map(float.__lt__, self._rounding, region.half.tolist()))
-        if region.needs_widening or region.X is not region.data.X or not exact:
+    def rows(self, half_widths: Array) -> tuple[Array, Array] | None:
+        """R and C; None once their rounding has swamped noise of these `half_widths`."""
+        if not all(map(float.__lt__, self._rounding, half_widths.tolist())):
             return None
-        R, C = (
-            self._rows[: self._used, : self._regressors],
-            self._rows[: self._used, self._regressors :],
-        )
-        errors = (region.origin.dot(R.T) - C.T) / region.half[:, None]
-        blocks: list[Quadratic] = []
-        scale, basis = 0.0, None
-        for j, frame in enumerate(region.frames):
-            if frame.basis is not basis:
-                basis = frame.basis
-                seen = R.dot(basis)
-                scale = scale or float(np.vdot(seen, seen)) / (basis.shape[1] or 1)
-                scaled = seen / (scale or 1.0)
-                metric, slopes = scaled.T.dot(seen), errors.dot(scaled)
-            blocks.append((metric, slopes[j]))
-        if region.facets == 1 and region.prior is None:
-            return blocks
-        return [_joined(region, part, blocks) for part in region.parts]
+        used = self._rows[: self._used]
+        return used[:, : self._regressors], used[:, self._regressors :]
 
     def _condensed(self, columns: Array) -> Array:
         """Rows with the loss of these samples: only p of them, where Cholesky is safe."""
@@ -85,11 +66,3 @@ class LossFactor:
     def _note_rounding(self) -> None:
         C = self._rows[: self._used, self._regressors :]
         self._rounding = (EPSILON * np.abs(C).max(axis=0)).tolist()
-
-
-def _joined(region: Region, part: int, blocks: list[Quadratic]) -> Quadratic:
-    P, q = np.eye(region.unknowns(part)), np.zeros(region.unknowns(part))
-    for j, span in zip(region.outputs(part), region.spans(part), strict=True):
-        seen = slice(span.start, span.start + len(blocks[j][1]))
-        P[seen, seen], q[seen] = blocks[j]
-    return P, q

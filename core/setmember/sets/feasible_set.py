@@ -2,15 +2,19 @@
 
 import functools
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
 from setmember.arrays import Array
+from setmember.backends.interface import Backend, Effort
+from setmember.backends.registry import registry
+from setmember.engine.solving.backend_solver import BackendSolver
+from setmember.engine.tolerances import TOLERANCE
 from setmember.model import checks
-from setmember.model.box import Box
-from setmember.model.errors import InputError, RefutedModelWarning
+from setmember.model.box import interval
+from setmember.model.errors import InputError, RefutedModelWarning, Unsupported
 from setmember.model.layout import Layout
 from setmember.model.limits import require_room
 from setmember.model.noise import NoiseSet
@@ -64,6 +68,8 @@ class FeasibleSet:
         """
         self.members, self.layout, self.noise, self.doubt = members, layout, noise, doubt
         self._scale = scale
+        self.effort = Effort()
+        """The work of the backend that `using` chose, over all the queries so far."""
         self._is_row = False
         self._bounds: tuple[Array, Array] | None = None
 
@@ -204,6 +210,35 @@ class FeasibleSet:
     def _poles(self) -> Poles:
         return Poles(self.plants)
 
+    def using(
+        self,
+        backend: str | Backend,
+        *,
+        options: Mapping[str, Any] | None = None,
+        tolerance: float = TOLERANCE,
+    ) -> "FeasibleSet":
+        """The same set, with its linear programs solved by a backend that gives multipliers.
+
+        Args:
+            backend: A QP backend or its name. The core proves each bound from its multipliers.
+            options: The backend's own settings.
+            tolerance: The accuracy asked of it, as in `estimate`. The bounds hold regardless.
+        """
+        method = registry.backend(backend)
+        if method.solve_qp is None:
+            raise Unsupported(f"Backend {method.name!r} solves no programs; choose a QP backend.")
+        if options is not None and not isinstance(options, Mapping):
+            raise InputError(f"options must be a dict of the backend's settings, not {options!r}.")
+        if options and not method.takes_options:
+            raise InputError(f"Backend {method.name!r} takes no options, but got {dict(options)}.")
+        tolerance = checks.positive_number(tolerance, "tolerance", below=1)
+        solver = BackendSolver(method, tolerance, dict(options or ()))
+        other = FeasibleSet(
+            self.members.using(solver), self.layout, self.noise, self.doubt, self._scale
+        )
+        other.effort, other._is_row = solver.effort, self._is_row
+        return other
+
     def row(self, i: int) -> "FeasibleSet":
         """The set of row `i` of Θ, as 1×p matrices."""
         outputs, regressors = self.shape
@@ -215,10 +250,9 @@ class FeasibleSet:
             members = self.members.row(i)
         names = (self.layout.row_labels[i],), tuple(self.layout.column_labels)
         layout = Layout(1, regressors, output_names=names[0], input_names=names[1])
-        noise = Box(lower=self.noise.lower[i : i + 1], upper=self.noise.upper[i : i + 1])
         scale = self._scale if self._scale is None or len(self._scale) == 1 else self._scale[[i]]
-        row = FeasibleSet(members, layout, noise, self.doubt, scale)
-        row._is_row = True
+        row = FeasibleSet(members, layout, interval(self.noise, i), self.doubt, scale)
+        row.effort, row._is_row = self.effort, True
         return row
 
     def __repr__(self) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from setmember.arrays import Array
+from setmember.engine.solving.solver import Solver
 from setmember.model.errors import InputError
 from setmember.sets.theta_set import Extremes, ThetaSet
 
@@ -58,6 +59,9 @@ class Product(ThetaSet):
 
     def reading_error(self) -> Array:
         return np.concatenate([factor.reading_error() for factor in self._factors])
+
+    def using(self, solver: Solver) -> "Product":
+        return Product([factor.using(solver) for factor in self._factors])
 
     def halfspaces(self) -> tuple[Array, Array]:
         from scipy.linalg import block_diag

@@ -1,150 +1,155 @@
-"""The support function: the largest value of a linear function of Θ over the set."""
+"""The support function of one block, in its coordinates z."""
 
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
 from setmember.arrays import Array, nonzero_or_one, norms
-from setmember.engine.coupled_region import CoupledRegion
-from setmember.engine.region import Region
-from setmember.engine.rows import Rows, Trial
+from setmember.engine.blocks.block import Block, Enclosure
+from setmember.engine.constraints import Candidate, Constraints
+from setmember.engine.prepared import Prepared
+from setmember.engine.solving.session import Session, open_sessions
+from setmember.engine.solving.solver import CORE_SOLVER, Solver
+from setmember.engine.tolerances import BROKEN
 from setmember.engine.verdict import reachable_scales, require_consistent
-from setmember.engine.working_set import Trials, Working, first_rows, settle
+from setmember.engine.verify import verified
 from setmember.geometry.programs import nearest_point
-from setmember.model.errors import BackendError, Label
-from setmember.sets.search import Extremes, Search, Unsolved
+from setmember.model.errors import BackendError, Label, Unsupported
+from setmember.sets.search import Found, Search
 
-_BLOCK = 1 << 14
+# So many directions at a time keep the work arrays small.
+_BATCH = 1 << 14
 _MOST_RELAXATIONS = 6
+# A unit direction with less than this along the free coordinates has only rounding there.
+_TRACE = 1e-12
+# The same for the length of its projection on the rays that the prior leaves open.
+_NO_RAY = 1e-9
+# A point that is inside the prior by this much can start a walk or a barrier.
+_START_INSET = 1e-10
+
+
+class Sessions:
+    """What the blocks of one set share: one pass over the data opens all of their sessions."""
+
+    def __init__(
+        self, prepared: Prepared, label: Label, member: Array | None, solver: Solver = CORE_SOLVER
+    ) -> None:
+        """`label` names the mode in errors. `member` is a Θ in or near the set, if one is known."""
+        self.prepared, self.label, self.member, self.solver = prepared, label, member, solver
+
+    def using(self, solver: Solver) -> "Sessions":
+        return Sessions(self.prepared, self.label, self.member, solver)
+
+    def supports(self) -> "list[Support]":
+        return [Support(self, index) for index in range(len(self.prepared.blocks))]
+
+    @cached_property
+    def by_block(self) -> list[Session]:
+        most = 20 + 30 * self.prepared.unknowns
+        sessions = open_sessions(self.prepared, self.solver, most, near=self.member)
+        for session in sessions:
+            session.constraints = session.constraints.join(session.block.coordinates.outer_box())
+        return sessions
+
+    @cached_property
+    def deepest(self) -> list[Candidate]:
+        """For each block, the member that needs the least of W, a little inside the prior."""
+        smallest = require_consistent(self.prepared, self.label, _START_INSET)
+        self.member = verified(self.prepared, smallest.theta, "The search for a member")
+        return smallest.deepest
 
 
 class Support:
-    """Keeps each part's working set from one query to the next."""
+    """It keeps its working set from one query to the next."""
 
-    def __init__(self, region: Region, label: Label, member: Array | None) -> None:
-        self.region, self.label, self.member = region, label, member
-        self.scales = [1.0] * len(region.parts)
-        """W is relaxed by a hair where the set is too thin for the solver, which only widens it."""
-        self.rough = False
-        """Whether to answer from the working set alone: still sound, quicker, and looser."""
-        self._working: Working = {}
+    def __init__(self, sessions: Sessions, index: int) -> None:
+        self.sessions, self._index = sessions, index
+        self.block: Block = sessions.prepared.blocks[index]
 
-    def working_rows(self, part: int) -> Rows:
-        if not self._working:
-            region = self.region
-            most = 20 + 30 * region.unknowns(0)
-            first = first_rows(region, most, True, near=self.member)
-            self._working = {k: rows.join(region.radius_rows(k)) for k, rows in first.items()}
-        return self._working[part]
+    @property
+    def session(self) -> Session:
+        return self.sessions.by_block[self._index]
 
-    def of_theta(self, part: int, directions: Array) -> Extremes:
-        """Each direction is a row that multiplies the part's entries of Θ, row after row."""
-        region = self.region
-        outputs, sizes = region.outputs(part), np.abs(directions)
-        in_z = directions @ region.jacobian(part)
-        unseen = self._along_null(part, directions, in_z)
-        finite = np.flatnonzero(unseen < np.inf)
-        found = self.of_z(part, in_z[finite])
-        values, points = unseen, np.zeros((len(directions), region.unknowns(part)))
-        values[finite] += found.values
-        points[finite] = found.points
-        values += directions @ region.origin[outputs].ravel()
-        values += sizes @ (region.slack_rate * region.magnitude[outputs].ravel())
-        values[np.isnan(values)] = np.inf
-        return Extremes(values, points)
+    @property
+    def deepest(self) -> Candidate:
+        return self.sessions.deepest[self._index]
 
-    def of_z(self, part: int, directions: Array) -> Extremes:
+    def of(self, directions: Array, *, rough: bool = False, proofs: bool = False) -> Found:
+        """The largest direction @ z for each row of `directions`.
+
+        A `rough` answer comes from the working set alone: still sound, quicker, and looser. With
+        `proofs`, the answer names the constraints that prove each bound.
+        """
         lengths = norms(directions)
         units = directions / nonzero_or_one(lengths)[:, None]
-        values = np.where(self._escapes(part, units), np.inf, 0.0)
-        points = np.zeros(directions.shape)
-        wanted = np.flatnonzero((lengths > 0) & (values == 0))
-        for start in range(0, len(wanted), _BLOCK):
-            block = wanted[start : start + _BLOCK]
-            values[block], points[block] = self._with_relaxation(part, units[block])
-        return Extremes(values * lengths, points)
+        found = Found.blank(np.where(self._escapes(units), np.inf, 0.0), units.shape, proofs)
+        wanted = np.flatnonzero((lengths > 0) & (found.values == 0))
+        for start in range(0, len(wanted), _BATCH):
+            batch = wanted[start : start + _BATCH]
+            found.put(batch, self._with_relaxation(units[batch], rough, proofs))
+        return found._replace(values=found.values * lengths)
 
-    def box(self, part: int) -> tuple[Array, Array]:
-        """The middle and the reach of a box in z around the set; zero along free directions."""
-        axes = np.eye(self.region.unknowns(part)) * ~self.region.free(part)
-        above, below = np.split(self.of_z(part, np.vstack([axes, -axes])).values, 2)
-        return (above - below) / 2, (above + below) / 2
+    def enclosure(self, *, rough: bool = False) -> Enclosure:
+        """A box in z around the set; flat along free directions."""
+        axes = np.diag(~self.block.coordinates.free).astype(float)
+        above, below = np.split(self.of(np.vstack([axes, -axes]), rough=rough).values, 2)
+        return Enclosure((above - below) / 2, (above + below) / 2)
 
-    def _along_null(self, part: int, directions: Array, in_z: Array) -> Array:
-        """What the free directions add outside z: inf, or a trace of rounding, which is then
-        cleared from `in_z`."""
-        region, added = self.region, np.zeros(len(directions))
-        by_output = np.split(directions, len(region.outputs(part)), axis=1)
-        for j, own, span in zip(region.outputs(part), by_output, region.spans(part), strict=True):
-            basis, null = region.frames[j][:2]
-            if not null.size:
-                continue
-            along, rate = np.abs(own @ null), max(1e-11, 4 * region.allowance_rate)
-            real = along > rate * (np.abs(own) @ np.abs(null))
-            reach = (region.magnitude[j][:, None] / np.abs(null)).min(axis=0)
-            added += np.where(real, 0.0, along) @ reach
-            if region.axes[j].shape == basis.shape:
-                added[real.any(axis=1)] = np.inf
-            else:
-                in_z[:, span.start + basis.shape[1] : span.stop] *= real
-        return added
-
-    def _escapes(self, part: int, units: Array) -> Array:
+    def _escapes(self, units: Array) -> Array:
         """Flags the directions in which a prior leaves a ray open."""
-        free = self.region.free(part)
-        escapes = np.zeros(len(units), dtype=bool)
+        free, escapes = self.block.coordinates.free, np.zeros(len(units), dtype=bool)
         if free.any():
-            rows = self.working_rows(part)
-            rows = rows.take(rows.G[:, free].any(axis=1))
-            G = rows.G[:, free] / norms(rows.G[:, free])[:, None]
-            lower, upper = (np.where(np.isinf(limit), limit, 0.0) for limit in rows[1:3])
-            for index in np.flatnonzero(norms(units[:, free]) > 1e-12):
+            limits = self.session.constraints
+            limits = limits.take(limits.G[:, free].any(axis=1))
+            G = limits.G[:, free] / norms(limits.G[:, free])[:, None]
+            lower, upper = (np.where(np.isinf(limit), limit, 0.0) for limit in limits[1:3])
+            for index in np.flatnonzero(norms(units[:, free]) > _TRACE):
                 along = units[index, free]
                 ray = nearest_point(along / norms(along), G, lower, upper)
-                escapes[index] = ray is None or ray @ ray > 1e-18
+                escapes[index] = ray is None or norms(ray) > _NO_RAY
         return escapes
 
-    def _with_relaxation(self, part: int, units: Array) -> Extremes:
+    def _with_relaxation(self, units: Array, rough: bool, proofs: bool) -> Found:
+        """W is relaxed by a hair where the set is too thin for the solver, which only widens it."""
         for attempt in range(_MOST_RELAXATIONS):
             try:
-                return self._maximise(part, units)
-            except Unsolved:
-                scale = reachable_scales(require_consistent(self.region, self.label))[part]
-                self.scales[part] = scale + 1e-10 * 10**attempt
-        raise BackendError("A linear program over the feasible set could not be solved.")
+                return self._maximise(units, rough, proofs)
+            except Unsupported:
+                raise
+            except BackendError as error:
+                failure = error
+            smallest = require_consistent(self.sessions.prepared, self.sessions.label)
+            self.session.scale = reachable_scales(smallest)[self._index] + BROKEN * 10**attempt
+        raise failure
 
-    def _maximise(self, part: int, units: Array) -> Extremes:
-        region, scale = self.region, self.scales[part]
-        found = Extremes(np.full(len(units), np.inf), np.zeros(units.shape))
-        search = Search(region, part, units, found)
-        working = {part: self.working_rows(part)}
-        checked = 0
+    def _maximise(self, units: Array, rough: bool, proofs: bool) -> Found:
+        search = Search(self.session, units, proofs)
+        solved_on = 0
 
-        def solve(working: Working) -> Trials:
-            nonlocal checked
-            rows = working[part]
+        def solve(session: Session) -> Candidate:
+            nonlocal solved_on
             todo = np.arange(len(units))
-            if checked:
-                new = rows.take(slice(checked, None)).at_scale(scale)
-                todo = todo[_breaks(region, new, found.points, scale)]
-            checked = len(rows.G)
-            (search.on_curved if region.curved else search.on_flat)(rows, scale, todo)
-            return {part: Trial(found.points[np.unique(search.sources)], scale)}
+            if solved_on:
+                new = session.constraints.take(slice(solved_on, None))
+                todo = todo[_breaks(session, new, search.found.points)]
+            solved_on = len(session.constraints.G)
+            search.solve(todo)
+            return Candidate(search.distinct_points(), session.scale)
 
-        if self.rough:
-            solve(working)
+        if rough:
+            solve(self.session)
         else:
-            settle(region, working, solve, True)
-        self._working[part] = working[part]
-        return found
+            self.session.settle(solve)
+        return search.found
 
 
-def _breaks(region: Region, rows: Rows, points: Array, scale: float) -> Array:
-    """Flags the points that break any of these rows, or the round constraints that they touch."""
-    values = points @ rows.G.T
-    broken: Any = ((values > rows.upper + 1e-10) | (values < rows.lower - 1e-10)).any(axis=1)
-    if isinstance(region, CoupledRegion) and region.curved:
-        cones = region.cones(rows.keys[region.is_tangent(rows)] // region.facets, True)
-        limits = 1 + (scale - 1) * cones.reach + 1e-10
+def _breaks(session: Session, constraints: Constraints, points: Array) -> Array:
+    """Flags the points that break any of these constraints, or the cones that they touch."""
+    block, (G, lower, upper, _, keys) = session.block, constraints.at_scale(session.scale)
+    values = points @ G.T
+    broken: Array = np.any((values > upper + BROKEN) | (values < lower - BROKEN), axis=1)
+    if block.curved:
+        cones = block.cones(np.sort(keys[block.is_tangent(constraints)]) // block.faces)
+        limits = 1 + (session.scale - 1) * cones.growth + BROKEN
         broken |= [(cones.at(z)[1] > limits).any() for z in points]
-    return np.asarray(broken)
+    return broken

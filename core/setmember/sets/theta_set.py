@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from setmember.arrays import Array
+from setmember.engine.solving.solver import Solver
 from setmember.model.errors import InputError
 
 
@@ -81,6 +82,10 @@ class ThetaSet(ABC):
     def reading_error(self) -> Array:
         """For each row, how far sensor noise on y and on x may move y − Θx."""
         return np.zeros(self.shape[0])
+
+    def using(self, solver: Solver) -> "ThetaSet":
+        """The same set, with its linear programs solved by `solver`."""
+        raise InputError("This kind of set is solved by the core alone, and takes no backend.")
 
     def halfspaces(self) -> tuple[Array, Array]:
         """G and g with G @ theta.ravel() <= g, and no redundant row."""

@@ -6,6 +6,7 @@ from functools import reduce
 import numpy as np
 
 from setmember.arrays import Array
+from setmember.engine.solving.solver import Solver
 from setmember.sets.theta_set import ThetaSet
 
 
@@ -27,6 +28,9 @@ class Union(ThetaSet):
 
     def contains(self, theta: Array) -> bool:
         return any(part.contains(theta) for part in self._parts)
+
+    def using(self, solver: Solver) -> "Union":
+        return Union([part.using(solver) for part in self._parts])
 
     def row_axes(self, row: int) -> Array:
         return self._parts[0].row_axes(row)

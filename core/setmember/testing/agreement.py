@@ -7,7 +7,7 @@ from setmember.backends.interface import Backend
 from setmember.backends.registry import registry
 from setmember.bench.cases import Instance
 from setmember.bench.judging.estimate_task import EstimateTask
-from setmember.engine.prepare import TOLERANCE
+from setmember.engine.tolerances import TOLERANCE
 from setmember.model.errors import InputError, Unsupported
 from setmember.model.problem import Problem, require_problem
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy import inf
 
 from setmember.backends.interface import QP, Backend, QPResult
-from setmember.engine.prepare import TOLERANCE
+from setmember.engine.tolerances import TOLERANCE
 from setmember.testing.check import Broken, Check
 from setmember.testing.promises import ACCURACY
 

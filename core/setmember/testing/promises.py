@@ -10,7 +10,7 @@ import numpy as np
 
 from setmember.arrays import nonzero_or_one
 from setmember.backends.interface import Backend, Group
-from setmember.engine.prepare import TOLERANCE
+from setmember.engine.tolerances import TOLERANCE
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.fitting.estimate import estimate
 from setmember.model.box import Box

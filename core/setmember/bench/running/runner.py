@@ -18,7 +18,7 @@ from setmember.bench.running.plan import PlannedTrial, plan
 from setmember.bench.running.pools import ClusterPool, LocalPool, Pending
 from setmember.bench.running.trial import Settings
 from setmember.bench.suites import choose_cases, find_suite
-from setmember.engine.prepare import TOLERANCE
+from setmember.engine.tolerances import TOLERANCE
 from setmember.model.checks import positive_number, whole_number
 from setmember.model.errors import InputError
 from setmember.model.text import printable

@@ -9,8 +9,7 @@ from setmember.arrays import EPSILON, Array
 from setmember.model.errors import Label
 from setmember.model.mode_data import ModeData
 from setmember.model.noise import NoiseSet
-from setmember.sets.exact import set_of_samples
-from setmember.sets.theta_set import ThetaSet
+from setmember.sets.exact import ExactSet, set_of_samples
 
 INSIDE = 1 + 1e-7
 """A gauge up to this is inside W: it covers the tolerance to which estimates are verified."""
@@ -72,5 +71,5 @@ class Samples(NamedTuple):
         X, Y = np.zeros((len(self.data.X), 1)), self.noise.centre[:, None]
         return ModeData(X, Y, self.data.prior, self.data.precision, np.array([-1]))
 
-    def exact_set(self, member: Array | None = None) -> ThetaSet:
+    def exact_set(self, member: Array | None = None) -> ExactSet:
         return set_of_samples(self.fittable(), self.noise, self.label, member)

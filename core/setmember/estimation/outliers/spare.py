@@ -15,6 +15,7 @@ from setmember.arrays import Array, square_axes
 from setmember.estimation.outliers.footprints import Footprints
 from setmember.estimation.outliers.samples import Samples
 from setmember.model.box import Box
+from setmember.sets.exact import ExactSet
 from setmember.sets.product import Product
 from setmember.sets.theta_set import ThetaSet
 from setmember.sets.union import Union
@@ -105,7 +106,7 @@ class _Branched(ThetaSet):
     def rounding(self, X: Array) -> Array | float:
         return self._whole.rounding(X)
 
-    def _set_without(self, broken: frozenset[int]) -> ThetaSet:
+    def _set_without(self, broken: frozenset[int]) -> ExactSet:
         """Any row of a broken pair may be the wrong one, so all that share one are excused."""
         excused = self._footprints.readers(self._footprints.rows_of(broken))
         return self._near_edge.without(excused).exact_set(self._member)

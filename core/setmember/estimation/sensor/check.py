@@ -150,7 +150,7 @@ _BEYOND_SENSOR_NOISE = (
 def _edge(data: ModeData) -> Edge:
     """The minimax fit of samples under the noise set [−1, 1], in factors on that set."""
     minimax = smallest_bounds(data)
-    edge, unit = find_edge(minimax, Layout(1, len(data.X))), minimax.region.noise.half_width
+    edge, unit = find_edge(minimax, Layout(1, len(data.X))), minimax.prepared.noise.half_width
     return edge._replace(smallest=edge.smallest * unit, gauges=edge.gauges * unit)
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from setmember.arrays import Array, read_only
 from setmember.backends.interface import Backend, Effort
 from setmember.backends.registry import registry
+from setmember.engine.nearest import Distance
 from setmember.estimation.core_points import CORE_POINTS
 from setmember.estimation.fit_mode import DEFAULTS, Settings, fit_mode
-from setmember.estimation.nearest import Distance
 from setmember.estimation.noise_bound import require_samples
 from setmember.estimation.sensor.bounds import Bounds, estimate_bounds, loads, margin_of
 from setmember.estimation.sensor.check import SensorCheck

@@ -1,15 +1,17 @@
 """The enclosure as a set of matrices."""
 
+import copy
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from setmember.arrays import Array
+from setmember.engine.nearest import Distance
 from setmember.engine.rounding import allowance, allowance_rate
+from setmember.engine.solving.solver import Solver
 from setmember.estimation.fit_mode import fit_mode
 from setmember.estimation.mode_estimate import ModeEstimate
-from setmember.estimation.nearest import Distance
 from setmember.estimation.sensor.bounds import Bounds
 from setmember.estimation.sensor.constraints import UNIT_NOISE
 from setmember.estimation.sensor.pilot import Pilot
@@ -39,6 +41,12 @@ class EnclosedRows(ThetaSet):
 
     def contains(self, theta: Array) -> bool:
         return self._flat.contains(theta.reshape(1, -1))
+
+    def using(self, solver: Solver) -> "EnclosedRows":
+        other = copy.copy(self)
+        other._flat = self._flat.using(solver)
+        vars(other).pop("_bounds", None)
+        return other
 
     def row_axes(self, row: int) -> Array:
         axes = np.split(self._flat.row_axes(0), self.shape[0])[row]

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.engine.calls import Solver
 from setmember.engine.least_squares import least_squares
-from setmember.engine.region import Region
+from setmember.engine.prepared import Prepared
+from setmember.engine.solving.backend_solver import BackendSolver
 
 # No direction counts less than this share of the weightiest, which every solver can resolve.
 _LIGHTEST = 1e-2
@@ -20,23 +20,17 @@ class Distance(NamedTuple):
     centre: Array
 
 
-def nearest_member(
-    region: Region,
-    solver: Solver,
-    loss: Distance,
-    widened: bool,
-    scales: list[float] | None = None,
-) -> Array:
+def nearest_member(prepared: Prepared, solver: BackendSolver, loss: Distance) -> Array:
     """As `least_squares`, with this loss in its place."""
-    root = loss.root @ region.jacobian(0)
+    root = loss.root @ prepared.blocks[0].coordinates.jacobian()
     if not root.size or not root.any():
-        return least_squares(region, solver, widened, scales)
+        return least_squares(prepared, solver)
     left, weights, axes = np.linalg.svd(root)
     seen = np.flatnonzero(weights > 1e-14 * weights[0])
     target, scaled = np.zeros(len(axes)), np.full(len(axes), _LIGHTEST)
-    target[seen] = left.T[seen] @ (loss.root @ (loss.centre - region.origin[0])) / weights[seen]
+    target[seen] = left.T[seen] @ (loss.root @ (loss.centre - prepared.origin[0])) / weights[seen]
     scaled[seen] = np.maximum(weights[seen] / weights[0], _LIGHTEST)
     # No member is further out than this, and a distant target costs a solver its digits.
-    reach = 2 * region.count**0.5
+    reach = 2 * prepared.count**0.5
     hessian, pull = (axes.T * scaled**2) @ axes, axes.T @ (scaled**2 * target.clip(-reach, reach))
-    return least_squares(region, solver, widened, scales, [((hessian + hessian.T) / 2, -pull)])
+    return least_squares(prepared, solver, [((hessian + hessian.T) / 2, -pull)])

@@ -1,0 +1,1 @@
+"""Blocks: the independent parts of a problem, each with its coordinates and its constraints."""

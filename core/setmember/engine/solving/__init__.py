@@ -1,0 +1,1 @@
+"""Solvers, and their sessions on a block's working set."""
