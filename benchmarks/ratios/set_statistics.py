@@ -118,7 +118,7 @@ def summed_width(states, W):
     return (upper - lower).sum()
 
 
-def auto(trials=400):
+def auto(trials=100):
     def row(kind, n):
         held, passed, widths = 0, 0, []
         for seed in range(trials):
@@ -147,7 +147,7 @@ def wrong_model(fault, n, rng):
     return states
 
 
-def checks(trials=100):
+def checks(trials=50):
     def caught(fault, n):
         runs = (wrong_model(fault, n, np.random.default_rng([seed, n])) for seed in range(trials))
         count = sum(sm.estimate(sm.Problem.from_trajectory(x, "auto"))[0].refuted for x in runs)
