@@ -25,7 +25,7 @@ def any_plant(rng, bound, samples):
     rho = rng.uniform(0.5, 0.98) if rng.random() < 0.5 else rng.uniform(1.02, 1.3)
     truth, delay = random_plant(rng, rho, d, m, lags, input_lags), rng.integers(-1, 3, size=m)
     problem = experiment(rng, truth, sm.Box(bound), samples, lags, input_lags, delay, run=20)
-    return truth, problem, sm.estimate(problem)[0]
+    return truth, problem, sm.estimate(problem, check=False)[0]
 
 
 def unstable_plant(rng, d, samples, bound):

@@ -103,7 +103,7 @@ def test_a_conflict_names_lines_that_conflict_and_bounds_that_fit(log):
 
 def test_an_estimated_bound_makes_every_claim_conditional(log):
     text = words(run("fit", *log, "--noise", "auto", "--bounds").stdout)
-    assert text.count("conditional on the estimated noise bound") == 2
+    assert text.count("conditional on the estimated noise bound") == 3
     assert "guaranteed" not in text
     mode = fit_json(*log, "--noise", "auto")["modes"]["0"]
     assert (mode["noise_source"], mode["guarantee"]) == ("estimated", "estimated-noise")

@@ -16,7 +16,7 @@ def fitted(seed, noise, d, m=1, lags=1, input_lags=1, delay=0, samples=200, **mo
     rng = np.random.default_rng(seed)
     truth = random_plant(rng, 1.15, d, m, lags, input_lags)
     problem = experiment(rng, truth, noise, samples, lags, input_lags, delay, run=10, **more)
-    return truth, problem, sm.estimate(problem)[0]
+    return truth, problem, sm.estimate(problem, check=False)[0]
 
 
 @pytest.mark.parametrize("integral", [False, True])

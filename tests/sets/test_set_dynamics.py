@@ -5,9 +5,10 @@ import pytest
 
 import control
 import setmember as sm
-from plants import Corners, experiment, radius, random_plant, response
+from plants import Corners, contraction, experiment, radius, random_plant, response
 from reference import NOISE_KINDS, random_noise
 from set_reference import feasible_set, inequalities, literal_vertices
+from setmember.sets.theta_set import ThetaSet
 
 OMEGA = [0.0, 0.3, 1.7, np.pi]
 STRUCTURES = [
@@ -21,7 +22,7 @@ def fitted(seed, noise, samples, d, lags=1, input_lags=1, delay=0, m=1, rho=0.85
     rng = np.random.default_rng(seed)
     truth = random_plant(rng, rho, d, m, lags, input_lags)
     problem = experiment(rng, truth, noise, samples, lags, input_lags, delay, **more)
-    return truth, problem, sm.estimate(problem)[0]
+    return truth, problem, sm.estimate(problem, check=False)[0]
 
 
 def assert_encloses(mode, thetas):
@@ -164,3 +165,40 @@ def test_bad_requests():
             other.dc_gain()
     assert members.frequency_response([])[0].shape == (0, 2, 1)
     assert feasible_set([[1]], [[0.5]], sm.Box(0.1)).dc_gain()[0].shape == (1, 0)
+
+
+class FewModels(ThetaSet):
+    """Not convex, flat, with its rows tied, and with nothing but what every set must have."""
+
+    def __init__(self, thetas):
+        self.thetas, self.shape = thetas, thetas[0].shape
+
+    def support(self, directions):
+        return np.tensordot(directions, self.thetas, ([1, 2], [1, 2])).max(axis=1) + 1e-14
+
+    def contains(self, theta):
+        return any(np.array_equal(theta, own) for own in self.thetas)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_kind_of_set(seed):
+    truth, _, mode = fitted(seed, sm.Box(1), 20, d=2, lags=2, m=2, delay=[0, 1])
+    thetas = truth + 1e-4 * np.random.default_rng(seed).normal(size=(3, *truth.shape))
+    mode.set = sm.FeasibleSet(FewModels(thetas), mode.layout, mode.noise)
+    poles, gains, _ = assert_encloses(mode, thetas)
+    assert poles < 1.5 * np.ptp([radius(theta, mode.layout) for theta in thetas])
+    assert (gains < 1.5 * np.ptp([response(at, mode.layout, 0).real for at in thetas], 0)).all()
+    gain = sm.robust_gain(mode)
+    assert all(contraction(theta, mode.layout, gain) <= gain.rate for theta in thetas)
+
+
+def test_with_sensor_noise():
+    rng, truth = np.random.default_rng(0), np.array([[0.95, 0.1]])
+    inputs = np.repeat(rng.uniform(-1, 1, 40), 25)
+    readings = sm.simulate(truth, sm.Box(0.002), 1000, inputs=inputs)[:, 0]
+    readings += rng.uniform(-0.05, 0.05, 1001)
+    problem = sm.Problem.from_trajectory(readings, sm.Box(0.002), inputs=inputs, sensor_noise=0.05)
+    mode = sm.estimate(problem)[0]
+    assert assert_encloses(mode, [truth])[1] < 0.2
+    gain = sm.robust_gain(mode, integral=True)
+    assert contraction(truth, mode.layout, gain) <= gain.rate

@@ -7,6 +7,7 @@ import numpy as np
 from setmember.arrays import Array, nonzero_or_one
 from setmember.cli import places, wording
 from setmember.cli.cautions import data_cautions, mode_cautions, refutations
+from setmember.cli.dynamics import dynamics_lines
 from setmember.cli.findings import Findings, ModeFindings
 from setmember.cli.forecast_account import choice_section, forecast_section
 from setmember.cli.sensor_noise import both_noises
@@ -135,6 +136,8 @@ def _mode(found: ModeFindings, findings: Findings) -> Iterator[str]:
             excused = "the rows set aside" if isinstance(budget, str) else counted(budget, "row")
             title = f"{title[:-1]}, in all but {excused}:"
         yield from ["", *paragraph(title, 2), *_intervals(mode, *found.bounds)]
+    if found.dynamics is not None:
+        yield from ["", *dynamics_lines(found.dynamics, mode)]
     if found.stability is not None:
         verdict = _VERDICTS[found.stability]
         if mode.guarantee == "estimated-noise" and found.stability != "undecided":

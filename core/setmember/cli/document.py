@@ -85,6 +85,7 @@ def _mode(found: ModeFindings, findings: Findings) -> dict[str, Any]:
         "lower": found.bounds and _numbers(found.bounds[0]),
         "upper": found.bounds and _numbers(found.bounds[1]),
         "stability": found.stability,
+        "dynamics": _dynamics(found),
         "enclosure": None if mode.lower is None else enclosure,
         "rounding": {
             "used": bool(mode.allowance_used),
@@ -92,6 +93,18 @@ def _mode(found: ModeFindings, findings: Findings) -> dict[str, Any]:
             "down_weighted": int(mode.down_weighted),
         },
         "validation": _validation(found, findings.fresh),
+    }
+
+
+def _dynamics(found: ModeFindings) -> dict[str, Any] | None:
+    if (dynamics := found.dynamics) is None:
+        return None
+    ends = "lower", "estimate", "upper"
+    return {
+        "spectral_radius": dict(zip(ends, _numbers(dynamics.radius), strict=True)),
+        "time_constant": dict(zip(ends, _numbers(dynamics.time_constant), strict=True)),
+        "period": dynamics.period,
+        "dc_gain": dict(zip(ends, _numbers(dynamics.gains), strict=True)),
     }
 
 

@@ -1,13 +1,13 @@
 """The steady-state gains and the slowest time constant, as `--bounds` reports them."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from setmember.arrays import Array
 from setmember.cli import wording
-from setmember.estimation.mode_estimate import Guarantee, ModeEstimate
+from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.files import Recordings
 from setmember.sets.dynamics.transfer import Transfer
 
@@ -41,7 +41,7 @@ def dynamics_of(mode: ModeEstimate, data: Recordings) -> Dynamics:
     return Dynamics(radius, times, periods[0] if periods else None, np.array([lower, own, upper]))
 
 
-def dynamics_lines(found: Dynamics, mode: ModeEstimate, guarantee: Guarantee) -> Iterator[str]:
+def dynamics_lines(found: Dynamics, mode: ModeEstimate) -> Iterator[str]:
     unit = "the file's units of time" if found.period else "steps"
     quantities = {
         "spectral radius": found.radius,
@@ -53,21 +53,9 @@ def dynamics_lines(found: Dynamics, mode: ModeEstimate, guarantee: Guarantee) ->
         for j, source in enumerate(mode.layout.input_labels)
     ]
     rows = [[name, *wording.interval(*values)] for name, values in [*quantities, *gains]]
-    yield f"  {_TITLES[guarantee]}"
+    yield f"  {_TITLES[mode.guarantee]}"
     yield from wording.table([["", "lower", "estimate", "upper"], *rows], 4)
     if gains:
         settles = "" if found.radius[-1] < 1 else " Only a stable model settles there."
         note = f"A gain is the change in steady state for each unit of the input.{settles}"
         yield from wording.paragraph(note, 4)
-
-
-def dynamics_document(found: Dynamics) -> dict[str, dict[str, Any]]:
-    quantities = {
-        "spectral_radius": found.radius,
-        "time_constant": found.time_constant,
-        "dc_gain": found.gains,
-    }
-    return {
-        name: dict(zip(("lower", "estimate", "upper"), values, strict=True))
-        for name, values in quantities.items()
-    }

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from setmember.arrays import Array
+from setmember.cli.dynamics import Dynamics, dynamics_of
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.files import Recordings
 from setmember.fitting.horizon import validate_ahead
@@ -19,6 +20,7 @@ class ModeFindings(NamedTuple):
     estimate: ModeEstimate
     bounds: tuple[Array, Array] | None
     stability: str | None
+    dynamics: Dynamics | None
     validation: Validation | None
 
 
@@ -77,5 +79,6 @@ def examine(
     for label, mode in fit.items():
         verdict = mode.set.stability() if stability else None
         limits = mode.set.bounds() if bounds else None
-        modes.append(ModeFindings(mode, limits, verdict, validations.get(label)))
+        dynamics = dynamics_of(mode, data) if stability else None
+        modes.append(ModeFindings(mode, limits, verdict, dynamics, validations.get(label)))
     return Findings(fit, data, fresh, modes, forecast)

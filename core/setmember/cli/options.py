@@ -23,7 +23,7 @@ _READING = (
     click.option("--date-format", metavar="FORMAT", help="As in '%d/%m/%y %H:%M', if in doubt."),
 )
 _OUTPUT = (
-    click.option("--bounds", is_flag=True, help="Give each entry's interval, and judge stability."),
+    click.option("--bounds", is_flag=True, help="Bound entries and gains, and judge stability."),
     click.option(
         "--validate",
         metavar="FILE|FRACTION",
@@ -35,6 +35,8 @@ _OUTPUT = (
         metavar="FILE",
         help="Draw the forecasts; without a horizon, the one-step band and the residuals.",
     ),
+    click.option("--bode", metavar="FILE", help="Draw the frequency response, with its band."),
+    click.option("--step", metavar="FILE", help="Draw the step response, with its band."),
 )
 
 

@@ -34,18 +34,30 @@ class Request(NamedTuple):
     validate: str | None
     as_json: bool
     plot: str | None
+    bode: str | None
+    step: str | None
 
     @classmethod
     def take_from(cls, options: dict[str, Any]) -> "Request":
         """Removes them from a command's options, and checks them before any work is done."""
         request = cls(*map(options.pop, cls._fields))
-        if request.plot is not None:
-            _check_picture(request.plot)
+        for option, path in request.pictures.items():
+            _check_picture(option, path)
+        if len({Path(path).resolve() for path in request.pictures.values()}) < len(
+            request.pictures
+        ):
+            raise InputError("Each picture needs a file of its own.")
         if request.share is not None and not 0 < request.share < 1:
             raise InputError(
                 f"--validate takes a file, or a share between 0 and 1, not {request.validate}."
             )
         return request
+
+    @property
+    def pictures(self) -> dict[str, str]:
+        """The file of each picture that is asked for, by its option."""
+        paths = {"--plot": self.plot, "--bode": self.bode, "--step": self.step}
+        return {option: path for option, path in paths.items() if path is not None}
 
     @property
     def share(self) -> float | None:
@@ -66,6 +78,8 @@ def fit_and_report(
 ) -> None:
     """`noise` and `reading` say how to read a validation file; `settings` go to `estimate`."""
     problem, fresh = data.problem, None
+    if (request.bode or request.step) and not problem.layout.inputs:
+        raise InputError("--bode and --step draw responses to inputs; name some with --inputs.")
     if request.share is not None:
         problem, fresh = hold_out(data, request.share)
     elif request.validate is not None:
@@ -89,14 +103,18 @@ def fit_and_report(
             click.echo(json.dumps(document(findings), allow_nan=False))
         else:
             click.echo("\n".join(map(printable, account(findings))))
-        if request.plot is not None:
-            _plot(findings, request.horizon, request.plot)
+        for option, path in request.pictures.items():
+            _draw(findings, request.horizon, option, path)
 
 
-def _plot(findings: Findings, horizon: int | None, path: str) -> None:
-    from setmember.plots import plot_fit, plot_forecast
+def _draw(findings: Findings, horizon: int | None, option: str, path: str) -> None:
+    from setmember.plots import plot_bode, plot_fit, plot_forecast, plot_step
 
-    if horizon is None:
+    if option == "--bode":
+        figure = plot_bode(findings.fit)
+    elif option == "--step":
+        figure = plot_step(findings.fit)
+    elif horizon is None:
         figure = plot_fit(findings.fit)
     else:
         fresh = None if findings.fresh is None else findings.fresh.problem
@@ -105,8 +123,10 @@ def _plot(findings: Findings, horizon: int | None, path: str) -> None:
         figure.savefig(draft, dpi=130)
 
 
-def _check_picture(path: str) -> None:
+def _check_picture(option: str, path: str) -> None:
     if Path(path).suffix.lower() not in _PICTURES:
-        raise InputError(f"--plot takes a file that ends in {', '.join(_PICTURES)}, not {path!r}.")
+        raise InputError(
+            f"{option} takes a file that ends in {', '.join(_PICTURES)}, not {path!r}."
+        )
     if not Path(path).parent.is_dir():
-        raise InputError(f"--plot: there is no folder {Path(path).parent}.")
+        raise InputError(f"{option}: there is no folder {Path(path).parent}.")

@@ -10,7 +10,7 @@ import numpy as np
 from setmember.arrays import Array
 from setmember.sets.dynamics.circles import PoleEnclosure
 from setmember.sets.dynamics.enclosures import in_box, round_slowest_poles
-from setmember.sets.dynamics.plants import Plants
+from setmember.sets.dynamics.plants import ROUNDING, Plants
 
 Verdict = Literal["stable", "unstable", "undecided"]
 
@@ -42,7 +42,7 @@ class Poles:
                 return "stable"
             if _one_outside(enclosure, 1.0):
                 return "unstable"
-        return "undecided"
+        return "unstable" if self._mean_pole > 1 else "undecided"
 
     def spectral_radius(self) -> tuple[float, float]:
         if self._plants.order == 1:
@@ -50,11 +50,18 @@ class Poles:
             return max(lower, -upper, 0.0), max(upper, -lower)
         best = self._tracked or next(self._enclosures(), None)
         if best is None:
-            return 0.0, np.inf
+            return self._mean_pole, np.inf
         middle, inward, outward = _first_guess(best)
         lower = _nearest_proved(lambda r: r <= 0 or self._proves(_one_outside, r), middle, -inward)
         upper = _nearest_proved(lambda r: self._proves(_all_inside, r), middle, outward)
-        return max(lower, 0.0), upper
+        return max(lower, self._mean_pole), upper
+
+    @cached_property
+    def _mean_pole(self) -> float:
+        """The least size of the poles' mean. It is linear in Θ, even where poles are repeated."""
+        trace = np.eye(self._plants.outputs)
+        nearest = -self._plants.support(np.array([trace, -trace])).min()
+        return max(float(nearest) / self._plants.order * (1 - ROUNDING), 0.0)
 
     def _proves(self, claim: Callable[[PoleEnclosure, float], bool], radius: float) -> bool:
         return any(claim(enclosure, radius) for enclosure in self._enclosures())
@@ -91,6 +98,10 @@ def _fences(poles: Array, radius: float) -> Iterator[tuple[complex, float]]:
     outside = poles[(np.abs(poles) > radius) & (poles.imag >= 0)]
     if not len(outside):
         return
+    for side in (1, -1):
+        # Real poles come and go in pairs, so a single point is enough to hold an odd number back.
+        if np.count_nonzero(side * poles.real > radius) % 2:
+            yield side * radius, 0.0
     yield 0, radius
     witnesses = outside[np.argsort(-np.abs(outside))][:_MOST_WITNESSES]
     for larger, smaller in pairwise(np.abs(witnesses)):
