@@ -1,7 +1,5 @@
 """Clarabel, an interior-point method, through its own interface."""
 
-from typing import Any
-
 import numpy as np
 
 import setmember as sm
@@ -14,7 +12,7 @@ def tolerances(qp: sm.QP) -> dict[str, float]:
     return full | {f"reduced_{name}": 100 * value for name, value in full.items()}
 
 
-def solve_qp(qp: sm.QP) -> Any:
+def solve_qp(qp: sm.QP) -> sm.QPResult | None:
     import clarabel
     from scipy.sparse import csc_matrix
 
@@ -29,7 +27,7 @@ def solve_qp(qp: sm.QP) -> Any:
         return None
     if status not in ("Solved", "AlmostSolved"):
         raise sm.Stalled(f"Clarabel stopped with status {status}.", result.x)
-    return result.x
+    return sm.QPResult(np.array(result.x), qp.two_sided(result.z), result.iterations)
 
 
 @sm.hookimpl

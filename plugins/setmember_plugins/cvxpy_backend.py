@@ -32,7 +32,7 @@ def solve_loss(qp: sm.QP, loss: Callable[[Any], Any]) -> Any:
     return _minimise(cost, x, qp._replace(tolerance=1e4 * qp.tolerance))
 
 
-def _minimise(cost: Any, x: Any, qp: sm.QP) -> Any:
+def _minimise(cost: Any, x: Any, qp: sm.QP) -> sm.QPResult | None:
     import cvxpy as cp
 
     A, b = qp.one_sided()
@@ -42,7 +42,12 @@ def _minimise(cost: Any, x: Any, qp: sm.QP) -> Any:
             f"cvxpy has no solver {solver!r}; choose from {', '.join(_installed())}."
         )
     options = {**_tolerances(solver, qp), **qp.options, "solver": solver}
-    return run(cp.Problem(cp.Minimize(cost), [A @ x <= b] if len(b) else []), x, options)
+    problem = cp.Problem(cp.Minimize(cost), [A @ x <= b] if len(b) else [])
+    if run(problem, x, options) is None:
+        return None
+    duals = problem.constraints[0].dual_value if len(b) else []
+    iterations = problem.solver_stats.num_iters
+    return sm.QPResult(x.value, None if duals is None else qp.two_sided(duals), iterations)
 
 
 def run(problem: Any, unknown: Any, options: Mapping[str, Any]) -> Any:

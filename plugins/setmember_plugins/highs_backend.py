@@ -1,4 +1,4 @@
-"""(5) as a linear program in HiGHS: the member that needs the smallest scale of W."""
+"""A linear program in HiGHS: the member that needs the smallest scale of W."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,7 +16,7 @@ def allow_threads(options: Mapping[str, Any]) -> None:
         highspy.Highs.resetGlobalScheduler(True)
 
 
-def solve_qp(qp: sm.QP) -> Any:
+def solve_qp(qp: sm.QP) -> sm.QPResult | None:
     import highspy
     from scipy.sparse import csr_matrix
 
@@ -48,10 +48,12 @@ def solve_qp(qp: sm.QP) -> Any:
     status = highs.getModelStatus()
     if status == highspy.HighsModelStatus.kInfeasible:
         return None
-    x = highs.getSolution().col_value
+    solution = highs.getSolution()
+    x = np.array(solution.col_value)
     if status != highspy.HighsModelStatus.kOptimal:
         raise sm.Stalled(f"HiGHS stopped with status {highs.modelStatusToString(status)!r}.", x)
-    return x
+    # HiGHS gives an upper limit that binds a negative multiplier.
+    return sm.QPResult(x, -np.array(solution.row_dual), highs.getInfo().simplex_iteration_count)
 
 
 @sm.hookimpl

@@ -26,13 +26,15 @@ def stop_if_interrupted(result: Any) -> None:
         raise KeyboardInterrupt
 
 
-def solve_qp(qp: sm.QP) -> Any:
+def solve_qp(qp: sm.QP) -> sm.QPResult | None:
     import osqp
     from scipy.sparse import csc_matrix
 
     settings = {"verbose": False, **tolerances(qp), **qp.options}
     solver = osqp.OSQP()
     solver.setup(csc_matrix(qp.P), qp.q, csc_matrix(qp.G), qp.lower, qp.upper, **settings)
+    if qp.start is not None:
+        solver.warm_start(x=qp.start.x, y=qp.start.duals)
     with SIGNAL_LOCK:
         result = solver.solve(raise_error=False)
     stop_if_interrupted(result)
@@ -41,7 +43,7 @@ def solve_qp(qp: sm.QP) -> Any:
         return None
     if status != _SOLVED:
         raise sm.Stalled(f"OSQP stopped with status {result.info.status!r}.", result.x)
-    return result.x
+    return sm.QPResult(result.x, result.y, result.info.iter)
 
 
 @sm.hookimpl

@@ -63,3 +63,11 @@ def test_one_sided_multipliers_become_signed_ones():
     A, _ = qp.one_sided()
     duals = np.array([1.0, 2.0, 4.0, 8.0])
     assert np.array_equal(qp.G.T @ qp.two_sided(duals), A.T @ duals)
+
+
+def test_a_result_serves_as_its_x():
+    result = sm.QPResult(np.array([1.0, 2.0]), iterations=3)
+    assert np.array_equal(np.eye(2) @ result + 1, [2, 3])
+    assert (len(result), result[1]) == (2, 2.0)
+    result *= 2
+    assert np.array_equal(result, [2, 4])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from setmember.arrays import Array, one_sided
 from setmember.model.errors import InputError
@@ -46,8 +47,13 @@ class QP(_Program):
         return merged
 
 
-class QPResult(NamedTuple):
-    """What `solve_qp` may return in place of x."""
+@dataclass(eq=False, slots=True)
+class QPResult(NDArrayOperatorsMixin):
+    """What `solve_qp` may return in place of x.
+
+    It serves as x wherever an array is expected, so a plugin that calls another's `solve_qp` need
+    not know which of the two it gets.
+    """
 
     x: Any
     duals: Any = None
@@ -56,6 +62,26 @@ class QPResult(NamedTuple):
     iterations: int | None = None
     info: Mapping[str, Any] | None = None
     """Facts for the user; the latest of each ends up in `mode.info`."""
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.asarray(self.x, dtype, copy=copy)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.x[index]
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        self.x[index] = value
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **keywords: Any) -> Any:
+        def plain(values: tuple[Any, ...]) -> tuple[Any, ...]:
+            return tuple(np.asarray(v) if isinstance(v, QPResult) else v for v in values)
+
+        if "out" in keywords:
+            keywords["out"] = plain(keywords["out"])
+        return getattr(ufunc, method)(*plain(inputs), **keywords)
 
 
 @dataclass(slots=True)

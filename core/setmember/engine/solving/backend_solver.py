@@ -109,9 +109,8 @@ class BackendSolver(Solver):
     def _answer(self, qp: QP) -> Candidate:
         x, duals = self.call(self.backend.solve_qp, qp), None
         if isinstance(x, QPResult):
-            x, duals, iterations, info = x
-            if iterations is not None or info is not None:
-                self._record(iterations, info)
+            self._record(x.iterations, x.info)
+            x, duals = x.x, x.duals
             if duals is not None:
                 usual = _is_usual(duals, qp.lower.shape)
                 duals = duals.copy() if usual else self.array(duals, qp.lower.shape, "the duals")
