@@ -10,6 +10,7 @@ A plugin's benchmarks/backends.py needs two lines:
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import product
 from typing import Any
 
 from setmember.backends.registry import registry
@@ -123,36 +124,39 @@ class _Accuracy:
 
     def setup_cache(self) -> dict[tuple[str, str], dict[str, Any]]:
         """Every solve once, in one process. asv passes the result to each benchmark."""
-        verdicts = {}
-        for backend in self.params[0]:
-            for case in self.params[1]:
-                task = self.task_for(backend, case)
-                try:
-                    verdicts[backend, case] = task.judge(task.attempt()) if task else {}
-                except BackendError as error:
-                    verdicts[backend, case] = outcome_of(error)
-        return verdicts
+        return {trial: self._judged(*trial) for trial in product(*self.params)}
+
+    def setup(self, verdicts: Any, backend: str, case: str) -> None:
+        # asv keeps one cache for each line of source, so a second class gets that of the first.
+        known = (backend, case) in verdicts
+        self.verdict = verdicts[backend, case] if known else self._judged(backend, case)
+
+    def _judged(self, backend: str, case: str) -> dict[str, Any]:
+        task = self.task_for(backend, case)
+        try:
+            return task.judge(task.attempt()) if task else {}
+        except BackendError as error:
+            return outcome_of(error)
 
     @_in("failures")
-    def track_failure(self, verdicts: Any, backend: str, case: str) -> float:
-        verdict = verdicts[backend, case]
-        return float(verdict["status"] != "solved") if verdict else math.nan
+    def track_failure(self, *_: Any) -> float:
+        return float(self.verdict["status"] != "solved") if self.verdict else math.nan
 
     @_in("relative error")
-    def track_error(self, verdicts: Any, backend: str, case: str) -> float:
-        return _clipped(verdicts[backend, case].get("error"), floor=1e-9)
+    def track_error(self, *_: Any) -> float:
+        return _clipped(self.verdict.get("error"), floor=1e-9)
 
     @_in("share of W's width")
-    def track_violation(self, verdicts: Any, backend: str, case: str) -> float:
-        return _clipped(verdicts[backend, case].get("violation"), floor=1e-9)
+    def track_violation(self, *_: Any) -> float:
+        return _clipped(self.verdict.get("violation"), floor=1e-9)
 
     @_in("half-widths of W")
-    def track_distance(self, verdicts: Any, backend: str, case: str) -> float:
-        return _clipped(verdicts[backend, case].get("distance"), floor=1e-6)
+    def track_distance(self, *_: Any) -> float:
+        return _clipped(self.verdict.get("distance"), floor=1e-6)
 
     @_in("times the exact width")
-    def track_width(self, verdicts: Any, backend: str, case: str) -> float:
-        return _clipped(verdicts[backend, case].get("width"), floor=1.0)
+    def track_width(self, *_: Any) -> float:
+        return _clipped(self.verdict.get("width"), floor=1.0)
 
 
 def _clipped(value: float | None, floor: float) -> float:
