@@ -8,10 +8,10 @@ from made_up import row, saved
 from setmember.cli import main
 
 
-def measured(seed, factor=1.0, pace=1.0, waiting=0.0, **fields):
+def measured(seed, factor=1.0, pace=1.0, busy=1.0, **fields):
     noise = np.random.default_rng(seed).lognormal(0, 0.08, 13)
-    times = factor * pace * noise * np.geomspace(1e-3, 1, 13) / (1 - waiting)
-    fields |= {"yardstick": 2e-4 * pace, "waiting": waiting}
+    times = factor * pace * noise * np.geomspace(1e-3, 1, 13) * busy
+    fields |= {"yardstick": 2e-4 * pace, "disturbance": {"seconds": busy, "solver_seconds": busy}}
     return [row("mine", f"c{k}", time, **fields) for k, time in enumerate(times)]
 
 
@@ -29,7 +29,7 @@ def test_noise_raises_no_alarm_and_a_slowdown_of_30_percent_does(tmp_path, seed)
     assert (code, "WORSE: mine is slower" in said) == (1, True)
 
 
-@pytest.mark.parametrize("change", [{"pace": 1.5}, {"waiting": 0.5}, {"factor": 0.5}])
+@pytest.mark.parametrize("change", [{"pace": 1.5}, {"busy": 2.0}, {"factor": 0.5}])
 def test_a_slow_or_busy_machine_or_a_quicker_backend_is_no_worse(tmp_path, change):
     assert compared(tmp_path, measured(0), measured(1, **change))[0] == 0
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from bench_plugins import lines
 from click.testing import CliRunner
+from made_up import ranked
 
 import setmember as sm
 from setmember.bench import Case, Suite, Variant, family_case, run
@@ -101,3 +102,20 @@ def test_the_online_task_measures_latency_memory_and_width():
     assert rows["recursive", 60]["inconsistent"]
     with pytest.raises(sm.InputError, match="needs a backend with an online estimator"):
         run(suite, None, task="online", backends=["osqp"])
+
+
+def test_the_bounds_task_holds_multipliers_to_the_exact_bounds(register):
+    def vague(qp):
+        answer = sm.available_backends()["highs"].solve_qp(qp)
+        return answer._replace(duals=0.9 * np.asarray(answer.duals))
+
+    register(sm.Backend.from_qp("vague", vague, objective="feasibility"))
+    suite = Suite("two", [family_case("stable", n=60, d=2), family_case("inconsistent", n=90)])
+    rows = run(suite, None, task="bounds", backends=["highs", "vague"], repeats=1)
+    exact, _, loose, _ = rows
+    assert (exact["status"], exact["width"]) == ("solved", pytest.approx(1, abs=1e-6))
+    assert exact["programs"]["count"] >= 8
+    assert loose["status"] in ("wrong", "failed")
+    assert [(name, line["solved"]) for name, line in ranked(rows).items()] == [
+        *(("highs", "1/1"), ("vague", "0/1"))
+    ]

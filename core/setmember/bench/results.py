@@ -25,7 +25,7 @@ FIELDS_OF_FORMAT_1 = (
 FIELDS = (
     *FIELDS_OF_FORMAT_1,
     *("task", "seed", "series", "solver_seconds", "iterations", "programs", "yardstick"),
-    *("waiting", "latency_mean", "latency_999", "latency_worst", "state_bytes", "remaining"),
+    *("disturbance", "latency_mean", "latency_999", "latency_worst", "state_bytes", "remaining"),
     *("judge_digest", "deviation"),
 )
 """Every line has all of these; one that does not apply is null. Stored files must stay readable, so

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from setmember.engine.prepare import TOLERANCE
+from setmember.engine.tolerances import TOLERANCE
 from setmember.model.errors import InputError
 from setmember.model.text import printable
 

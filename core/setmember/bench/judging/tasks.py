@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from setmember.bench.judging.bounds_task import BoundsTask
 from setmember.bench.judging.estimate_task import EstimateTask
 from setmember.bench.judging.online_task import OnlineTask
 from setmember.model.errors import SetMemberError, Unsupported, WrongAnswer
 
-TASKS: dict[str, type[EstimateTask]] = {"estimate": EstimateTask, "online": OnlineTask}
+TASKS: dict[str, type[EstimateTask]] = {"estimate": EstimateTask, "bounds": BoundsTask, "online": OnlineTask}
 
 
 def outcome_of(error: SetMemberError) -> dict[str, Any]:

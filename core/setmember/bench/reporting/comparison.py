@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from setmember.bench.reporting.contests import EXCUSED, grouped
 from setmember.bench.reporting.intervals import Mean, mean_of_draws
-from setmember.bench.reporting.ranking import time_of
+from setmember.bench.reporting.ranking import CLOCKS, time_of
 from setmember.bench.reporting.tables import Cell, Table
 from setmember.bench.reporting.text import counted, figure, with_interval
 from setmember.bench.results import Row, read_results, trial_key
@@ -100,10 +100,11 @@ def _compare_times(name: str, pairs: list[Pair], found: Comparison) -> None:
 
 
 def _ratio(old: Row, new: Row, clock: str) -> float:
-    """Corrected for the processor's pace, and for waits while other programs had it."""
+    """Corrected for the processor's pace, and for what other programs took from each run."""
     ratio = time_of(new, clock) / time_of(old, clock)
     if old["yardstick"] and new["yardstick"]:
-        ratio *= old["yardstick"] / new["yardstick"] * (1 - new["waiting"]) / (1 - old["waiting"])
+        before, after = (r["yardstick"] * r["disturbance"][CLOCKS[clock]] for r in (old, new))
+        ratio *= before / after
     return ratio
 
 

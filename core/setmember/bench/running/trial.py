@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import median
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ from setmember.model.errors import InputError, SetMemberError
 
 _FEWEST_REPEATS, _MOST_REPEATS = 3, 50
 _ENOUGH_SECONDS, _PLENTY_SECONDS = 0.05, 1.0
+_AS_CALM = 0.02
+"""Repeats whose shares of waiting differ by less than this count as equally calm."""
 
 
 class Settings(NamedTuple):
@@ -49,7 +52,8 @@ class Trial:
 class _Repeat(NamedTuple):
     seconds: float
     solver_seconds: float
-    waited: float
+    waiting: float
+    """The share of the time in which other programs had the processor."""
     measures: dict[str, float]
 
 
@@ -90,14 +94,14 @@ def _perform(trial: Trial, announce: Announce) -> dict[str, Any]:
     pace, peak = yardstick(), PeakMemory()
     while fields["status"] == "solved" and _wants_more(repeats, settings.repeats):
         announce("solve", settings.timeout)
-        waited = seconds_waited()
+        start, waited = perf_counter(), seconds_waited()
         seen = task.attempt()
-        waited = seconds_waited() - waited
+        waiting = (seconds_waited() - waited) / (perf_counter() - start)
         if not repeats:
             fields["peak_memory"] = peak.growth()
         if seen.seconds > settings.timeout:
             return {"status": "timeout", "message": f"A solve took {seen.seconds:.3g} s."}
-        repeats.append(_Repeat(seen.seconds, seen.solver_seconds, waited, seen.measures))
+        repeats.append(_Repeat(seen.seconds, seen.solver_seconds, waiting, seen.measures))
         if not seen.answers_as(first):
             announce("check", PATIENCE)
             fields |= task.judge(seen)
@@ -105,7 +109,7 @@ def _perform(trial: Trial, announce: Announce) -> dict[str, Any]:
     fields["phase"] = "solve"
     if fields["status"] != "solved":
         return fields
-    return fields | _timing(repeats) | {"yardstick": (pace + yardstick()) / 2}
+    return fields | _timing(repeats) | {"yardstick": min(pace, yardstick())}
 
 
 def _wants_more(repeats: list[_Repeat], wanted: int | None) -> bool:
@@ -120,14 +124,25 @@ def _wants_more(repeats: list[_Repeat], wanted: int | None) -> bool:
 def _timing(repeats: list[_Repeat]) -> dict[str, Any]:
     times = [each.seconds for each in repeats]
     low, high = np.percentile(times, [25, 75]).tolist()
-    running = median(each.seconds - each.waited for each in repeats)
     return {
         "seconds": median(times),
         "spread": high - low if len(times) > 1 else None,
         "repeats": len(times),
         "solver_seconds": median(each.solver_seconds for each in repeats),
         "backend_share": median(each.solver_seconds / each.seconds for each in repeats),
-        # A wait just outside the clock can exceed the time itself, and then says nothing.
-        "waiting": 1 - running / median(times) if running > 0 else 0.0,
+        "disturbance": _disturbance(repeats),
         **{name: median(each.measures[name] for each in repeats) for name in repeats[0].measures},
     }
+
+
+def _disturbance(repeats: list[_Repeat]) -> dict[str, float]:
+    """By what factor each median exceeds the time of the calmest repeat, less its waiting."""
+    least = min(each.waiting for each in repeats)
+    calm = [each for each in repeats if each.waiting <= least + _AS_CALM]
+
+    def factor(field: str) -> float:
+        quickest = min(getattr(each, field) * (1 - each.waiting) for each in calm)
+        usual = median(getattr(each, field) for each in repeats)
+        return float(usual / quickest) if quickest > 0 else 1.0
+
+    return {field: factor(field) for field in ("seconds", "solver_seconds")}
