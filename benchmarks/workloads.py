@@ -10,6 +10,7 @@ import numpy as np
 
 import setmember as sm
 from setmember.bench import family_case
+from setmember.bench.asv import Brief
 
 N = 10_000
 UNIT = sm.Box(1.0)
@@ -107,7 +108,7 @@ FEATURES = {
 }
 
 
-class Inputs:
+class Inputs(Brief):
     params = (list(INPUTS),)
     param_names = ("input",)
 
@@ -118,7 +119,7 @@ class Inputs:
         fit(self.given)
 
 
-class Features:
+class Features(Brief):
     params = (list(FEATURES),)
     param_names = ("feature",)
 
@@ -129,7 +130,7 @@ class Features:
         FEATURES[name](self.given)
 
 
-class SensorNoise:
+class SensorNoise(Brief):
     params = (["given", "no process noise", "auto"], [1000, 100_000])
     param_names = ("bounds", "n")
 

@@ -1,6 +1,6 @@
 """Whether planted regressions are caught, and nothing else.
 
-python benchmarks/ratios/regressions.py compare   # `compare`: ten runs of the same code, then slower
+python benchmarks/ratios/regressions.py compare   # ten runs of the same code, then slower
 python benchmarks/ratios/regressions.py asv       # the example plugin's asv, over two commits
 """
 

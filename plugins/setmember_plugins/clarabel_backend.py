@@ -14,13 +14,14 @@ def tolerances(qp: sm.QP) -> dict[str, float]:
 
 def solve_qp(qp: sm.QP) -> sm.QPResult | None:
     import clarabel
-    from scipy.sparse import csc_matrix
+    from scipy.sparse import csc_matrix, triu
 
     settings = clarabel.DefaultSettings()
     for name, value in {"verbose": False, **tolerances(qp), **qp.options}.items():
         setattr(settings, name, value)
     A, b = qp.one_sided()
-    P, cones = csc_matrix(np.triu(qp.P)), [clarabel.NonnegativeConeT(len(b))]
+    P = csc_matrix(np.triu(qp.P) if isinstance(qp.P, np.ndarray) else triu(qp.P))
+    cones = [clarabel.NonnegativeConeT(len(b))]
     result = clarabel.DefaultSolver(P, qp.q, csc_matrix(A), b, cones, settings).solve()
     status = str(result.status)
     if status == "PrimalInfeasible":
@@ -33,4 +34,8 @@ def solve_qp(qp: sm.QP) -> sm.QPResult | None:
 @sm.hookimpl
 def setmember_backends() -> list[sm.Backend]:
     about = "interior point, through Clarabel's own interface"
-    return [sm.Backend.from_qp("clarabel", solve_qp, description=about, libraries=("clarabel",))]
+    return [
+        sm.Backend.from_qp(
+            "clarabel", solve_qp, description=about, libraries=("clarabel",), sparse=True
+        )
+    ]

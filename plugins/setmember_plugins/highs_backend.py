@@ -42,7 +42,7 @@ def solve_qp(qp: sm.QP) -> sm.QPResult | None:
     size, G = len(qp.q), csr_matrix(qp.G)
     check(highs.addVars(size, np.full(size, -np.inf), np.full(size, np.inf)), "the unknowns")
     check(highs.changeColsCost(size, np.arange(size), qp.q), "the cost")
-    rows = (len(qp.G), qp.lower, qp.upper, G.nnz, G.indptr[:-1], G.indices, G.data)
+    rows = (G.shape[0], qp.lower, qp.upper, G.nnz, G.indptr[:-1], G.indices, G.data)
     check(highs.addRows(*rows), "the constraints")
     check(highs.run(), "to run")
     status = highs.getModelStatus()
@@ -65,5 +65,6 @@ def setmember_backends() -> list[sm.Backend]:
             objective="feasibility",
             description="linear program in HiGHS: the member that needs the smallest W",
             libraries=("highspy",),
+            sparse=True,
         )
     ]

@@ -49,4 +49,6 @@ def solve_qp(qp: sm.QP) -> sm.QPResult | None:
 @sm.hookimpl
 def setmember_backends() -> list[sm.Backend]:
     about = "ADMM, through OSQP's own interface"
-    return [sm.Backend.from_qp("osqp", solve_qp, description=about, libraries=("osqp",))]
+    return [
+        sm.Backend.from_qp("osqp", solve_qp, description=about, libraries=("osqp",), sparse=True)
+    ]

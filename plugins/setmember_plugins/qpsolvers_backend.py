@@ -113,4 +113,8 @@ def setmember_backends() -> list[sm.Backend]:
         return []
     about = "through qpsolvers, with Clarabel or another of its solvers"
     libraries = ("qpsolvers", "clarabel")
-    return [sm.Backend.from_qp("qpsolvers", solve_qp, description=about, libraries=libraries)]
+    return [
+        sm.Backend.from_qp(
+            "qpsolvers", solve_qp, description=about, libraries=libraries, sparse=True
+        )
+    ]

@@ -6,6 +6,7 @@ import pytest
 from bench_plugins import honest
 from click.testing import CliRunner
 from scipy.io import loadmat
+from scipy.sparse import csc_matrix
 
 import setmember as sm
 from setmember.bench import Case, Suite, export, family_case, write_program
@@ -72,3 +73,14 @@ def test_any_name_of_a_case_gives_files_of_its_own_in_the_folder(tmp_path):
     files = [file for each in export(suite, tmp_path, backend="daqp:plain") for file in each.files]
     assert sorted(files) == sorted(tmp_path.glob("*.npz"))
     assert len(files) == 2
+
+
+def test_a_sparse_program_stays_sparse(tmp_path):
+    dense, sparse = (
+        np.load(
+            export("smoke", tmp_path / name, backend=f"{name}:plain", cases=[CASE.name])[0].files[0]
+        )
+        for name in ("daqp", "clarabel")
+    )
+    G = csc_matrix((sparse["G_data"], sparse["G_indices"], sparse["G_indptr"]), sparse["G_shape"])
+    assert np.array_equal(G.toarray(), dense["G"])

@@ -191,3 +191,25 @@ def test_the_interval_over_seeds_is_students_and_a_close_race_is_called_one():
     expected = np.exp(t.interval(0.95, 4, logs.mean(), logs.std(ddof=1) / math.sqrt(5)))
     assert [found.low, found.high] == pytest.approx(expected)
     assert "within the spread between seeds" in who_won(contests(rows)[0], "whole")
+
+
+@pytest.mark.parametrize("objective", ["least-squares", "feasibility"])
+@pytest.mark.parametrize("noise", ["box", "polytope"])
+def test_a_sparse_backend_gets_the_same_plain_program_as_a_sparse_matrix(noise, objective):
+    data, truth = family_case("stable", n=40, d=3, noise=noise).build()
+    prior = sm.Prior(truth[0] - [np.inf, 1, 1], truth[0] + [np.inf, np.inf, 1])
+    problem = sm.Problem.from_pairs(data.X, data.Y, data.noise[0], prior=prior)
+
+    def handed(sparse):
+        backend = sm.Backend.from_qp("b", lambda qp: None, objective=objective, sparse=sparse)
+        with pytest.raises(sm.WrongAnswer) as caught:
+            sm.estimate(problem, backend=backend, presolve=False)
+        return caught.value.program
+
+    dense, sparse = handed(False), handed(True)
+    assert (sparse.P.format, sparse.G.format) == ("csc", "csc")
+    assert sparse.G.nnz == np.count_nonzero(dense.G)
+    for ours, theirs in zip(
+        (*sparse[:5], *sparse.one_sided()), (*dense[:5], *dense.one_sided()), strict=True
+    ):
+        assert np.array_equal(ours.toarray() if hasattr(ours, "toarray") else ours, theirs)

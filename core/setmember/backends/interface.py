@@ -35,7 +35,13 @@ class QP(_Program):
 
     def one_sided(self) -> tuple[Array, Array]:
         """The constraints as A x <= b, without the infinite ones."""
-        return one_sided(self.G, self.lower, self.upper)
+        if isinstance(self.G, np.ndarray):
+            return one_sided(self.G, self.lower, self.upper)
+        from scipy.sparse import vstack
+
+        above, below, G = self.upper < np.inf, self.lower > -np.inf, self.G.tocsr()
+        limits = np.append(self.upper[above], -self.lower[below])
+        return vstack([G[above], -G[below]]).tocsc(), limits
 
     def two_sided(self, duals: Any) -> Array:
         """Turns the multipliers of `one_sided`'s constraints into the `duals` of a QPResult."""
@@ -133,6 +139,9 @@ class Backend:
     takes_options: bool = True
     rescue: bool = True
     """Whether the core may finish a program on which `solve_qp` stalled near the answer."""
+    sparse: bool = False
+    """Whether, with presolve=False, P and G come as scipy's `csc_matrix`. Otherwise, and always on
+    the prepared path, they are dense."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():

@@ -103,7 +103,13 @@ def _arrays(program: QP) -> dict[str, Any]:
 
 
 def _write_npz(program: QP, path: Path) -> None:
-    arrays = {k: v.toarray() if hasattr(v, "toarray") else v for k, v in _arrays(program).items()}
+    """A sparse matrix goes in as the parts of its csc_matrix, such as G_data."""
+    arrays = _arrays(program)
+    if not isinstance(program.G, np.ndarray):
+        for name in ("P", "G"):
+            matrix = arrays.pop(name)
+            parts = ("data", "indices", "indptr", "shape")
+            arrays |= {f"{name}_{part}": getattr(matrix, part) for part in parts}
     with path.open("wb") as file:
         np.savez_compressed(file, **arrays)
 

@@ -70,16 +70,23 @@ def program_checks(backend: Backend) -> list[Check]:
     if backend.solve_qp is None:
         return []
     programs = [*_PROGRAMS, *([_UNCONSTRAINED] if backend.objective == "least-squares" else [])]
-    return [Check(each.name, each.rule, partial(_solves, each)) for each in programs]
+    checks = [Check(each.name, each.rule, partial(_solves, each)) for each in programs]
+    if backend.sparse:
+        rule = "Accepts P and G as sparse matrices, as it declares."
+        checks.append(Check("qp-sparse", rule, partial(_solves, _PROGRAMS[0], sparse=True)))
+    return checks
 
 
-def _solves(program: _Program, backend: Backend) -> None:
+def _solves(program: _Program, backend: Backend, sparse: bool = False) -> None:
+    from scipy.sparse import csc_matrix
+
     assert backend.solve_qp is not None
     quadratic = backend.objective == "least-squares"
     expected = program.quadratic if quadratic else program.linear
     G, lower, upper = (np.array([row[k] for row in program.rows], float) for k in range(3))
     qp = QP(np.array(_P) * quadratic, np.array(_Q), G.reshape(-1, 2), lower, upper, TOLERANCE, {})
-    answer: Any = backend.solve_qp(copy.deepcopy(qp))
+    given = qp._replace(P=csc_matrix(qp.P), G=csc_matrix(qp.G)) if sparse else qp
+    answer: Any = backend.solve_qp(copy.deepcopy(given))
     x = answer.x if isinstance(answer, QPResult) else answer
     if x is None and expected is None:
         return

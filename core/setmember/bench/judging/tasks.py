@@ -7,7 +7,11 @@ from setmember.bench.judging.estimate_task import EstimateTask
 from setmember.bench.judging.online_task import OnlineTask
 from setmember.model.errors import SetMemberError, Unsupported, WrongAnswer
 
-TASKS: dict[str, type[EstimateTask]] = {"estimate": EstimateTask, "bounds": BoundsTask, "online": OnlineTask}
+TASKS: dict[str, type[EstimateTask]] = {
+    "estimate": EstimateTask,
+    "bounds": BoundsTask,
+    "online": OnlineTask,
+}
 
 
 def outcome_of(error: SetMemberError) -> dict[str, Any]:
