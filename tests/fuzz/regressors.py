@@ -13,6 +13,9 @@ class Design(NamedTuple):
     """In extended precision, so that storing it rounds it."""
     truths: np.ndarray
     """p×p: random rows of Θ are this matrix times a normal vector."""
+    outlives_rounding: bool
+    """False if storing X erases what tells its columns apart. No method could then recover a Θ
+    that rests on the lost digits, so the outputs are made from the stored X."""
 
 
 ORDINARY = {"normal": 5, "binary": 1, "level": 1, "repeated": 1, "collinear": 1, "zero": 0.5}
@@ -20,14 +23,15 @@ EXTREME = {"powers": 2, "close": 2, "high": 2, "proportional": 2, "spread": 1, "
 ILL_CONDITIONED = {"powers", "close", "high", "spread", "exploding"}
 
 
-def draw_design(rng, count, size, extreme, dtype):
+def draw_design(rng, count, size, extreme, choices):
     kind = pick(rng, **(EXTREME if extreme else ORDINARY))
     X, truths = rng.normal(size=(count, size)).astype(np.longdouble), np.eye(size)
+    single, outlives = choices["dtype"] == "float32", count > size
     if kind == "binary":
         X = np.sign(X)
     elif kind in ("level", "high"):
         # Any higher, and float32 would store a constant, with no trace of what was lost.
-        highest = 6.7 if dtype == "float32" else 12
+        highest = 6.7 if single else 12
         level = 10 ** (rng.uniform(1, 3) if kind == "level" else rng.uniform(3, highest))
         X += level
         X[:, -1], truths[-1, :-1] = 1.0, -level * rng.integers(2)
@@ -42,12 +46,17 @@ def draw_design(rng, count, size, extreme, dtype):
     elif kind == "close" and size > 1:
         gap = 10 ** rng.uniform(-11, -3)
         X[:, -1] = X[:, 0] + gap * X[:, -1]
-        truths[[0, -1], -1] = np.array([-1, 1]) / gap ** rng.choice([0, 0.7, 1])
+        erased, power = single and gap < 1e-5, rng.choice([0, 0.7, 1])
+        # Under a prior, columns that agree to their rounding are taken to be exactly dependent.
+        truths[[0, -1], -1] = np.array([-1, 1]) / gap ** (
+            power * (not erased or not choices["prior"])
+        )
+        outlives &= not erased
     elif kind == "spread":
         X *= 10 ** rng.uniform(-8, 8, (count, 1))
     elif kind == "powers":
         X, truths = _powers(rng, count, size)
-    return Design(kind, X, truths)
+    return Design(kind, X, truths, outlives)
 
 
 def _powers(rng, count, size):

@@ -80,12 +80,14 @@ def _units(rng, decades, count):
 
 def _pairs(rng, extreme, choices, labels, w, units, decades):
     size = choices.get("regressors") or int(rng.integers(1, 7 if len(units) == 1 else 5))
-    design = draw_design(rng, len(w), size, extreme, choices["dtype"])
+    design = draw_design(rng, len(w), size, extreme, choices)
     choices.update(design=design.kind, regressors=size)
     columns = _units(rng, 0 if design.kind == "powers" else decades, size)
     sizes = np.outer(units, 1 / columns)
     truths = rng.normal(size=(choices["modes"], len(units), size)) @ design.truths.T * sizes
     X = design.X * columns
+    if not design.outlives_rounding:
+        X = X.astype(choices["dtype"]).astype(X.dtype)
     Y = np.einsum("ijk,ik->ij", truths[labels], X) + w
     X, Y = X.astype(choices["dtype"]), Y.astype(choices["dtype"])
 
