@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.backends.interface import QP
+from setmember.backends.interface import QP, QPResult
 from setmember.engine.constraints import Candidate, Constraints
 from setmember.engine.least_squares import sessions_near_origin
 from setmember.engine.prepared import Prepared
@@ -76,9 +76,11 @@ def _solver_of_loss(prepared: Prepared, solver: BackendSolver, loss: Loss) -> So
     def solve(constraints: Constraints, start: Candidate | None) -> Candidate:
         no_cost = np.zeros((size, size)), np.zeros(size)
         qp = QP(*no_cost, *constraints[:3], solver.tolerance, solver.options)
-        return Candidate(
-            solver.array(solver.call(solver.backend.solve_loss, qp, cost), (size,), "x")
-        )
+        x = solver.call(solver.backend.solve_loss, qp, cost)
+        if isinstance(x, QPResult):
+            solver.info.update(x.info or ())
+            x = x.x
+        return Candidate(solver.array(x, (size,), "x"))
 
     return solve
 

@@ -21,6 +21,10 @@ from setmember.model.errors import BackendError
 _MOST_STRETCHES = 60
 # A multiplier below this share of the largest is the solver's rounding.
 _NOT_BINDING = 1e-9
+# What is added to a scale that fell short, on each further try.
+_SPARES = (1e-7, 1e-5, 1e-3, 1e-2, 0.1, 0.1, 1.0, 1.0)
+# Allowances that differ by more than this factor are far too large for W alone to cover.
+_EXPLODING_MARGINS = 100.0
 FAILED = "The smallest scale of W could not be found: its linear program failed."
 
 
@@ -88,10 +92,31 @@ def fitting_scale(prepared: Prepared, found: SmallestScale | None = None) -> flo
     """The factor to quote. It leans on no allowance if it can, since that changes with W."""
     found = smallest_scale(prepared, found)
     allowance, scale = found.prepared.allowance, max(found.scales)
-    if not allowance.widening or allowance.swamped:
+    if not allowance.widening:
         return scale
-    exact = max(smallest_nearby(found.prepared.varied(STRICT)).scales)
-    return exact if exact < np.inf else scale
+    if not allowance.swamped or (scale > 1 and not _explodes(found.prepared)):
+        exact = max(smallest_nearby(found.prepared.varied(STRICT)).scales)
+        if exact < np.inf:
+            return exact
+    return confirmed_scale(prepared, scale) if scale > 1 else scale
+
+
+def confirmed_scale(prepared: Prepared, scale: float) -> float:
+    """`scale`, or a larger one if the allowance that W has at that scale is not enough."""
+    if not prepared.allowance.widening:
+        return scale
+    for spare in _SPARES:
+        grown = prepared.stretched(np.full(len(prepared.blocks), scale))
+        needed = max(smallest_nearby(grown).scales)
+        if needed <= scale * (1 + prepared.tolerances.negligible):
+            return scale
+        scale = min(needed, LARGEST_SCALE * scale) * (1 + spare)
+    raise BackendError(FAILED)
+
+
+def _explodes(prepared: Prepared) -> bool:
+    margins = prepared.margins()
+    return bool(margins.max() > _EXPLODING_MARGINS * margins.min())
 
 
 def feasible_point(prepared: Prepared, solver: Solver) -> Array:

@@ -12,6 +12,7 @@ import numpy as np
 
 from setmember.arrays import Array
 from setmember.engine.constraints import Candidate, Constraints
+from setmember.engine.solving.backend_solver import BackendSolver
 from setmember.engine.solving.curvature import Curvature, follow_curvature
 from setmember.engine.solving.session import Session
 from setmember.engine.solving.solver import Solver
@@ -28,6 +29,10 @@ _MOST_INHERITED = 1e-9
 _TOUCHING = 1e-7
 # Multipliers that leave more than this share of the gradient unexplained are found anew.
 _UNEXPLAINED = 1e-6
+_STAGED = (
+    "The outputs differ so much in width that they were fitted in stages, widest first. Θ is a "
+    "member, but the narrow outputs may be about 1% of their width from the minimiser."
+)
 
 
 class _Stage(NamedTuple):
@@ -44,6 +49,8 @@ def minimise_in_stages(session: Session, P: Array, q: Array, constraints: Constr
     coordinates, z = session.block.coordinates, None
     sizes = np.repeat(coordinates.half, [axes.shape[1] for axes in coordinates.axes])
     for moving, weights in _weights_by_stage(sizes):
+        if z is not None and isinstance(session.solver, BackendSolver):
+            session.solver.info["reduced_accuracy"] = _STAGED
         step = partial(_step, session, _Stage(weights[:, None] * P, weights * q, moving, z))
         try:
             z = follow_curvature(session.block, constraints, step, _LAST_STEP).x

@@ -234,6 +234,8 @@ class ModeEstimate(Shown):
             yield cautions.undetermined(self.rank, self.layout.regressors)
         if not self.is_member:
             yield cautions.not_a_member(self.violation)
+        if self.info and "reduced_accuracy" in self.info:
+            yield str(self.info["reduced_accuracy"])
         if self.allowance_used or self.down_weighted:
             yield cautions.rounding_matters(self.allowance, self.down_weighted)
         if self.noise_estimate is not None:

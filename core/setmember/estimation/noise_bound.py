@@ -17,6 +17,8 @@ from setmember.model.mode_data import ModeData
 from setmember.model.noise import Auto
 
 _MOST_RESCALINGS = 25
+# A change of the rounding allowance may use up this share of the margin.
+_MARGIN_AT_RISK = 0.1
 
 
 class Bound(NamedTuple):
@@ -44,7 +46,23 @@ def estimate_bound(data: ModeData, auto: Auto, layout: Layout, label: Label) -> 
     require_samples(count, int(edge.unknowns.max()), label)
     unit = minimax.prepared.noise.half_width
     bound = np.maximum(edge.with_margin(auto.margin) * unit, _floor(data))
-    return Bound(edge.smallest * unit, bound, minimax)
+    smallest = edge.smallest * unit
+    if minimax.prepared.allowance_used:
+        shortfall = _shortfall(data, smallest, bound)
+        smallest, bound = smallest + shortfall, bound + shortfall
+    return Bound(smallest, bound, minimax)
+
+
+def _shortfall(data: ModeData, smallest: Array, bound: Array) -> Array:
+    """What `smallest` lacks, as it was found under a trial W whose allowance was larger."""
+    shortfall = np.zeros(len(bound))
+    for _ in range(_MOST_RESCALINGS):
+        half = bound + shortfall
+        needed = np.array(smallest_scale(prepare(data, Box(half), TOLERANCE)).scales) * half
+        if (needed - smallest - shortfall <= _MARGIN_AT_RISK * (bound - smallest)).all():
+            break
+        shortfall = np.maximum(shortfall, needed - smallest)
+    return shortfall
 
 
 def smallest_bounds(data: ModeData) -> SmallestScale:

@@ -1,9 +1,7 @@
 """The noise set to try when the given one is too small."""
 
-import numpy as np
-
-from setmember.arrays import Array
 from setmember.engine.prepare import prepare
+from setmember.engine.smallest_scale import confirmed_scale
 from setmember.engine.tolerances import TOLERANCE
 from setmember.estimation.model_check import ModelCheck
 from setmember.model.errors import Label
@@ -23,5 +21,8 @@ def checks_of_given_sets(problem: Problem) -> dict[Label, ModelCheck]:
 
 def recommended_scale(problem: Problem) -> float:
     """A factor on the given sets that fits every mode with the margin that "auto" would add."""
-    scales: list[Array] = [check.recommended for check in checks_of_given_sets(problem).values()]
-    return float(np.concatenate(scales).max())
+    checks = checks_of_given_sets(problem).values()
+    scale = max((float(check.recommended.max()) for check in checks), default=1.0)
+    for check in checks:
+        scale = confirmed_scale(check.prepared, scale)
+    return scale
