@@ -83,7 +83,8 @@ def test_a_backend_may_decline(run):
 )
 def test_the_tolerance_is_a_share_of_the_width(noise, tolerance, unit):
     def answer(share):
-        backend = sm.Backend("edge", lambda group: [[unit * (1 + 2 * share * tolerance)]])
+        theta = [[unit * (1 + 2 * share * tolerance)]]
+        backend = sm.Backend("edge", lambda group: theta, "feasibility")
         problem = sm.Problem.from_pairs([1], [0], noise(unit))
         return sm.estimate(problem, backend=backend, tolerance=tolerance)[0]
 

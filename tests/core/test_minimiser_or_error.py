@@ -29,7 +29,7 @@ def test_the_plain_path_gives_the_minimiser_or_an_error(exact_backend, level):
 @pytest.mark.parametrize("presolve", [True, False])
 def test_a_backend_that_minimises_something_else_is_caught(kind, presolve):
     daqp = sm.available_backends()["daqp"]
-    pulled = sm.Backend.from_qp("pulled", lambda qp: daqp.solve_qp(qp._replace(q=qp.q + 5)))
+    pulled = sm.Backend.from_qp("pulled", lambda qp: daqp.solve_qp(qp._replace(q=qp.q + 0.1)))
     X, Y, noise, _ = random_pairs(kind)
     problem = sm.Problem.from_pairs(X, Y, noise.scaled(2))
     unsupported = kind == "ellipsoid" and not presolve
