@@ -25,11 +25,19 @@ def solve_loss(qp: sm.QP, loss: Callable[[Any], Any]) -> Any:
 
     x = cp.Variable(len(qp.q))
     cost = normalised(loss(x), x)
-    for easing in (1, 100):
-        # On cones a solver can break down short of the accuracy that it reaches on a QP.
-        with suppress(cp.SolverError):
-            return _minimise(cost, x, qp._replace(tolerance=easing * qp.tolerance))
-    return _minimise(cost, x, qp._replace(tolerance=1e4 * qp.tolerance))
+    with suppress(cp.SolverError):
+        return _minimise(cost, x, qp)
+    # On cones a solver can break down short of the accuracy that it reaches on a QP.
+    with suppress(cp.SolverError):
+        return _less_accurately(cost, x, qp, 100)
+    return _less_accurately(cost, x, qp, 10_000)
+
+
+def _less_accurately(cost: Any, x: Any, qp: sm.QP, easing: int) -> sm.QPResult | None:
+    if _minimise(cost, x, qp._replace(tolerance=easing * qp.tolerance)) is None:
+        return None
+    note = f"The solver broke down, so the loss was minimised {easing:,} times less accurately."
+    return sm.QPResult(x.value, info={"reduced_accuracy": note})
 
 
 def _minimise(cost: Any, x: Any, qp: sm.QP) -> sm.QPResult | None:

@@ -72,3 +72,25 @@ def test_a_quoted_scale_fits_where_the_allowance_changes_with_w(kind, seed):
     for scale in conflict.scale, conflict.recommended, sm.noise_scale(problem(1)):
         fitted(problem(scale))
     refusal(problem(0.7 * conflict.scale))
+
+
+@pytest.mark.parametrize("breakdowns", [0, 1, 2])
+def test_a_looser_retry_of_a_loss_says_so(monkeypatch, breakdowns):
+    import cvxpy as cp
+
+    from setmember_plugins import cvxpy_backend
+
+    run, failures = cvxpy_backend.run, [cp.SolverError()] * breakdowns
+
+    def fragile(*arguments):
+        if failures:
+            raise failures.pop()
+        return run(*arguments)
+
+    monkeypatch.setattr(cvxpy_backend, "run", fragile)
+    problem = sm.Problem.from_pairs([1, 1, 1], [0, 0.2, 1], sm.Box(2))
+    mode = sm.estimate(problem, backend="cvxpy", loss=lambda r, theta: cp.sum(cp.abs(r)))[0]
+    assert_allclose(mode.theta, 0.2, atol=1e-3)
+    note = mode.info.get("reduced_accuracy", "")
+    assert (f"{100**breakdowns:,} times less" in note) == bool(breakdowns)
+    assert note in " ".join(mode.cautions())
