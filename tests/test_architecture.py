@@ -35,3 +35,17 @@ def test_a_layer_imports_only_from_those_before_it():
 def test_the_core_imports_each_solver_in_one_place():
     found = {(file.as_posix(), module[0]) for file, module in imports() if module[0] in SOLVERS}
     assert found == {("geometry/programs.py", "daqp"), ("control/inequality.py", "cvxpy")}
+
+
+def test_only_the_engine_and_the_sets_know_of_blocks_and_sessions():
+    inner = ("blocks", "constraints", "coordinates.frames", "samples", "solving.session")
+    for file, module in imports():
+        if file.parts[0] not in ("engine", "sets") and module[:2] == ["setmember", "engine"]:
+            assert not ".".join(module[2:]).startswith(inner), f"{file} imports {module}"
+
+
+def test_no_algorithm_asks_for_the_kind_of_a_noise_set():
+    asks = re.compile(r"isinstance\(.*\b(Box|Polytope|Ellipsoid)\b")
+    for folder in ("engine", "sets", "estimation", "online"):
+        for file in (CORE / folder).rglob("*.py"):
+            assert not asks.search(file.read_text(encoding="utf-8")), file

@@ -19,17 +19,18 @@ def solve(group: sm.Group) -> Any:
         raise sm.BackendError("cvxpy's default solver takes numbers this large for infinite.")
     theta = cp.Variable((Y.shape[1], X.shape[1]))
     residuals = Y - X @ theta.T
-    if isinstance(noise, sm.Polytope):
-        # A facet at a time, since the matrix product takes memory quadratic in n.
-        limits = zip(noise.H, noise.h, strict=True)
-        constraints = [Y @ facet - X @ (theta.T @ facet) <= limit for facet, limit in limits]
-    elif isinstance(noise, sm.Ellipsoid):
-        rounder = noise.rounder / noise.half_width
-        rounded = cp.vstack([Y @ axis - X @ (theta.T @ axis) for axis in rounder])
-        constraints = [cp.norm(rounded, axis=0) <= 1]
-    else:
+    if noise.independent_outputs:
         lower, upper = np.tile(noise.lower, (len(X), 1)), np.tile(noise.upper, (len(X), 1))
         constraints = [residuals >= lower, residuals <= upper]
+    else:
+        # A facet at a time, since the matrix product takes memory quadratic in n.
+        H, _, h = noise.inequalities()
+        limits = zip(H, h, strict=True)
+        constraints = [Y @ facet - X @ (theta.T @ facet) <= limit for facet, limit in limits]
+    if (rounder := noise.geometry.rounder) is not None:
+        axes = rounder / noise.half_width
+        rounded = cp.vstack([(Y - noise.centre) @ axis - X @ (theta.T @ axis) for axis in axes])
+        constraints.append(cp.norm(rounded, axis=0) <= 1)
     if prior is not None:
         for side, limit in ((1, prior.upper), (-1, prior.lower)):
             if (finite := np.isfinite(limit)).any():

@@ -16,7 +16,6 @@ from setmember.estimation.cautions import room
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.estimation.sensor.result import SensorEstimate
 from setmember.files import Recordings
-from setmember.model.box import Box
 from setmember.model.layout import Layout
 from setmember.model.text import counted, listed, rounded_up
 
@@ -166,7 +165,7 @@ def _noise(mode: ModeEstimate, data: Recordings) -> Iterator[str]:
         for line, place in zip(cells, ["set by the steps on", *setters], strict=True):
             first, *rest = paragraph(place or "-", len(line) + 2)
             yield from [line + first[len(line) :], *rest]
-    elif isinstance(noise, Box):
+    elif noise.independent_outputs:
         limits = [
             f"|w| <= {high:.10g}" if low == -high else f"{low:.10g} <= w <= {high:.10g}"
             for low, high in zip(noise.lower, noise.upper, strict=True)

@@ -7,8 +7,8 @@ from setmember.cli.sensor_noise import explain_readings
 from setmember.estimation.outliers.budgeted import TooManyOutliers
 from setmember.files import Recordings
 from setmember.fitting.recommendation import checks_of_given_sets, recommended_scale
-from setmember.model.box import Box
 from setmember.model.errors import InconsistentData
+from setmember.model.noise import NoiseSet
 from setmember.model.problem import Problem
 from setmember.model.text import counted, listed, rounded_up
 
@@ -41,7 +41,7 @@ def _explanation(conflict: InconsistentData, problem: Problem, data: Recordings)
     )
     box = problem.noise[conflict.mode]
     advice = "A bound that only just fits gives false intervals, so leave a margin"
-    if not isinstance(box, Box) or box.centre.any():
+    if not (isinstance(box, NoiseSet) and box.independent_outputs) or box.centre.any():
         factor = conflict.recommended or recommended_scale(problem)
         return f"{text}. {advice}: take {rounded_up(factor)} times that bound, or --noise auto."
     # Each output of a symmetric box gets what it needs in every mode that shares the box.

@@ -7,7 +7,6 @@ from setmember.cli.places import steps
 from setmember.cli.wording import paragraph
 from setmember.estimation.sensor.result import SensorEstimate
 from setmember.files import Recordings
-from setmember.model.box import Box
 from setmember.model.errors import InconsistentData, InputError
 from setmember.model.noise import NoiseSet
 from setmember.model.sensor_noise import NoNoise
@@ -44,7 +43,7 @@ def both_noises(mode: SensorEstimate) -> Iterator[str]:
 def _process_limits(noise: NoiseSet, output: int, estimated: bool) -> str:
     if isinstance(noise, NoNoise):
         return "w = 0"
-    if not isinstance(noise, Box):
+    if not noise.independent_outputs:
         return f"w in the {type(noise).__name__.lower()} W"
     low, high = noise.lower[output], noise.upper[output]
     if low != -high:

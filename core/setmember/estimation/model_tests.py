@@ -19,7 +19,6 @@ from setmember.estimation.edge import (
 )
 from setmember.estimation.noise_bound import informative, samples_needed
 from setmember.estimation.residual_tests import Finding, Residuals, failed_tests, orthonormal
-from setmember.model.box import Box
 from setmember.model.layout import Layout
 from setmember.model.mode_data import ModeData
 from setmember.model.noise import NoiseSet
@@ -112,7 +111,7 @@ def _residuals(prepared: Prepared, layout: Layout, samples: Array) -> Residuals:
 
 def _symmetric(noise: NoiseSet) -> bool:
     """Whether W = −W, as far as its axes and its corners show."""
-    if noise.centre.any() or isinstance(noise, Box):
+    if noise.centre.any() or noise.independent_outputs:
         return not noise.centre.any()
     points = np.vstack([np.diag(noise.half_width), noise.half_width])
     ahead, behind = noise.gauge(np.array([points, -points]))

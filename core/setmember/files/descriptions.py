@@ -45,11 +45,9 @@ def describe_noise(noise: NoiseSet) -> dict[str, Any] | None:
     """The set as a noise file would hold it; None if there is no process noise."""
     if isinstance(noise, NoNoise):
         return None
-    if isinstance(noise, Polytope):
-        return {"H": noise.H.tolist(), "h": noise.h.tolist()}
-    if isinstance(noise, Ellipsoid):
-        return {"S": noise.S.tolist()}
-    return {"lower": noise.lower.tolist(), "upper": noise.upper.tolist()}
+    if noise.independent_outputs:
+        return {"lower": noise.lower.tolist(), "upper": noise.upper.tolist()}
+    return {name: value.tolist() for name, value in noise.definition().items()}
 
 
 def read_json(path: str) -> Any:

@@ -74,7 +74,7 @@ class Box(NoiseSet):
         result: Array = (np.abs(centred) / self.half_width).max(axis=-1)
         return result
 
-    def _definition(self) -> dict[str, Array]:
+    def definition(self) -> dict[str, Array]:
         if self.centre.any():
             return {"lower": self.lower, "upper": self.upper}
         return {"bound": self.upper}

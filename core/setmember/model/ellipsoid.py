@@ -59,5 +59,5 @@ class Ellipsoid(NoiseSet):
     def _gauge(self, centred: Array) -> Array:
         return norms(centred / self.half_width @ self.rounder.T)
 
-    def _definition(self) -> dict[str, Array]:
+    def definition(self) -> dict[str, Array]:
         return {"S": self.S}

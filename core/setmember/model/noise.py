@@ -85,9 +85,9 @@ class NoiseSet(ABC):
     @abstractmethod
     def _sample(self, count: int, rng: "np.random.Generator") -> Array: ...
 
-    @abstractmethod
     def _reordered(self, order: Array) -> Self:
-        """The set of w[order]."""
+        """The set of w[order]. Only a kind that takes `labels` needs it."""
+        raise NotImplementedError
 
     def _gauge(self, centred: Array) -> Array:
         points = (centred / self.half_width).reshape(-1, len(self.centre))
@@ -95,12 +95,13 @@ class NoiseSet(ABC):
         return gauges.reshape(centred.shape[:-1])[()]
 
     @abstractmethod
-    def _definition(self) -> dict[str, Array]: ...
+    def definition(self) -> dict[str, Array]:
+        """The arguments that make this set again, by name."""
 
     def __repr__(self) -> str:
         parts = (
             f"{name}={np.array2string(value, separator=', ', threshold=40)}"
-            for name, value in self._definition().items()
+            for name, value in self.definition().items()
         )
         return f"{type(self).__name__}({', '.join(parts)})"
 
@@ -108,7 +109,7 @@ class NoiseSet(ABC):
         return (
             isinstance(other, NoiseSet)
             and type(other) is type(self)
-            and all(map(np.array_equal, self._definition().values(), other._definition().values()))
+            and all(map(np.array_equal, self.definition().values(), other.definition().values()))
         )
 
     def __hash__(self) -> int:

@@ -39,3 +39,12 @@ class Geometry(NamedTuple):
         if lengths.max(initial=0.0) == np.inf:
             lengths = norms(rounded, axis=0)
         return np.vstack([lengths, flat]) if len(flat) else lengths[None]
+
+    def outward(self, u: Array, faces: Array) -> Array:
+        """For each row of `u`, the n with n @ u <= 1 that stands for its one of `faces`: the facet
+        itself, or the tangent plane that faces the point."""
+        normals: Array = self.normals[faces]
+        if self.rounder is not None:
+            rounded = u[faces == 0] @ self.rounder.T
+            normals[faces == 0] = rounded / norms(rounded)[:, None] @ self.rounder
+        return normals

@@ -72,5 +72,5 @@ class Polytope(NoiseSet):
     def _reordered(self, order: Array) -> Self:
         return type(self)(self.H[:, order], self.h)
 
-    def _definition(self) -> dict[str, Array]:
+    def definition(self) -> dict[str, Array]:
         return {"H": self.H, "h": self.h}

@@ -8,7 +8,6 @@ import numpy as np
 
 from setmember.arrays import Array, read_only
 from setmember.model import checks
-from setmember.model.box import Box
 from setmember.model.by_mode import knowledge_by_mode, modes_in_use
 from setmember.model.errors import InputError, Label
 from setmember.model.labels import column_names
@@ -100,7 +99,7 @@ class Problem:
         if scale is not None:
             problem._scale = sample_scale(scale, len(x), layout)
             if len(problem._scale) > 1 and not all(
-                isinstance(W, Box | Auto) for W in known[0].values()
+                isinstance(W, Auto) or W.independent_outputs for W in known[0].values()
             ):
                 raise InputError("A scale for each output needs a Box; give one for each sample.")
         if across_gaps is None:

@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 
 from setmember.arrays import Array
 from setmember.fitting.result import Estimate
-from setmember.model.box import Box
 from setmember.model.checks import whole_number
 from setmember.model.errors import InputError
 from setmember.plots.canvas import DATA, GUIDE, LIMIT, REFUTED, SET, Picture, literal, position
@@ -34,7 +33,7 @@ def plot_fit(
     if not (shown := [position(key, names, "row") for key in wanted]):
         raise InputError("outputs is empty.")
     noisy = problem.sensor_noise is not None
-    boxed = noisy or all(isinstance(mode.noise, Box) for mode in fit.values())
+    boxed = noisy or all(mode.noise.independent_outputs for mode in fit.values())
     last = (600 if boxed else 100) if last is None else last
     first = max(len(problem) - whole_number(last, "last", 1), 0)
     rows, labels = problem.rows, problem.modes

@@ -8,10 +8,8 @@ import numpy as np
 from setmember.arrays import Array
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.fitting.result import Estimate
-from setmember.model.ellipsoid import Ellipsoid
 from setmember.model.errors import InputError
 from setmember.model.noise import NoiseSet
-from setmember.model.polytope import Polytope
 from setmember.model.realisation import realise, state_labels
 from setmember.writing import whole_file
 
@@ -86,9 +84,7 @@ def _halfspaces(mode: ModeEstimate) -> tuple[Array, Array]:
 def _noise(noise: NoiseSet) -> dict[str, Array]:
     """The box round W, and W's own description if it is no box."""
     described = {"lower": noise.lower, "upper": noise.upper}
-    if isinstance(noise, Polytope):
-        return described | {"H": noise.H, "h": noise.h}
-    return described | {"S": noise.S} if isinstance(noise, Ellipsoid) else described
+    return described if noise.independent_outputs else described | noise.definition()
 
 
 def _cells(labels: list[str]) -> Array:

@@ -11,9 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.model.ellipsoid import Ellipsoid
 from setmember.model.noise import NoiseSet
-from setmember.model.polytope import Polytope
 from setmember.model.prior import Prior
 from setmember.model.problem import Problem
 
@@ -59,11 +57,7 @@ def plant(noise: NoiseSet, samples: int, regressors: int, *, prior: bool = False
 
 def _outward(noise: NoiseSet, centred: Array) -> Array:
     """Unit normals of W at points of its boundary."""
-    if isinstance(noise, Ellipsoid):
-        normals = np.linalg.solve(noise.S, centred.T).T
-    else:
-        sides = np.diag(1 / noise.half_width)
-        facets = noise.normals if isinstance(noise, Polytope) else np.vstack([sides, -sides])
-        normals = facets[(centred @ facets.T).argmax(axis=1)]
+    u, geometry = centred / noise.half_width, noise.geometry
+    normals = geometry.outward(u, geometry.face_gauges(u.T).argmax(axis=0)) / noise.half_width
     unit: Array = normals / np.linalg.norm(normals, axis=1, keepdims=True)
     return unit

@@ -13,11 +13,9 @@ from setmember.arrays import EPSILON, Array, nonzero_or_one, norms
 from setmember.engine.rounding import allowance, allowance_rate
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.estimation.sensor.result import SensorEstimate
-from setmember.model.box import Box
-from setmember.model.ellipsoid import Ellipsoid
+from setmember.model.box import interval
 from setmember.model.mode_data import ModeData
 from setmember.model.noise import NoiseSet
-from setmember.model.polytope import Polytope
 from setmember.model.prior import Prior
 
 _LOOSEST_PROOF = 0.03
@@ -68,7 +66,7 @@ def prove_optimum(data: ModeData, candidate: ModeEstimate) -> Optimum | None:
         return _prove_nearest(candidate)
     X, Y, theta, noise = data.X, data.Y, candidate.theta, candidate.noise
     # A box splits by outputs, so weighting them does not move its minimiser.
-    split = isinstance(noise, Box)
+    split = noise.independent_outputs
     units = noise.half_width if split else np.full(len(Y), noise.half_width.max())
     margins = allowance(allowance_rate(len(X), data.precision), np.abs(theta), X, Y)
     rounding = float(np.linalg.norm(norms(margins) / noise.half_width))
@@ -83,7 +81,7 @@ def prove_optimum(data: ModeData, candidate: ModeEstimate) -> Optimum | None:
     moments = residuals @ X.T / units[:, None]
     gap = 0.0
     for part in [slice(j, j + 1) for j in range(len(Y))] if split else [slice(None)]:
-        own = Box(lower=noise.lower[part], upper=noise.upper[part]) if split else noise
+        own = interval(noise, part.start) if split else noise
         limits = _noise_limits(own, residuals[part], X, _TOUCHING[-1] + 10 * blur)
         if data.prior is not None:
             limits = _with_prior(limits, data.prior, part, theta, units, basis)
@@ -134,15 +132,12 @@ def _noise_limits(noise: NoiseSet, residuals: Array, X: Array, nearness: float) 
             for start in range(0, X.shape[1], _CHUNK)
         ]
     )
-    centred = residuals[:, near].T - noise.centre
-    if isinstance(noise, Ellipsoid):
-        # Tangent planes enclose the ellipsoid, so a bound that they give holds for it too.
-        rounder, loads = noise.rounder / noise.half_width, noise.gauge(centred)
-        return _Limits(-centred @ rounder.T @ rounder / loads[:, None], X[:, near].T, 1 - loads)
-    facets = noise.normals if isinstance(noise, Polytope) else [[1.0], [-1.0]] / noise.half_width
-    slack = 1 - centred @ facets.T
-    sample, facet = np.nonzero(slack < nearness)
-    return _Limits(-facets[facet], X[:, near[sample]].T, slack[sample, facet])
+    u = (residuals[:, near].T - noise.centre) / noise.half_width
+    slack = 1 - noise.geometry.face_gauges(u.T).T
+    sample, face = np.nonzero(slack < nearness)
+    # Tangent planes enclose a curved W, so a bound that they give holds for it too.
+    normals = noise.geometry.outward(u[sample], face) / noise.half_width
+    return _Limits(-normals, X[:, near[sample]].T, slack[sample, face])
 
 
 def _with_prior(

@@ -14,7 +14,7 @@ import numpy as np
 from setmember.arrays import Array, square_axes
 from setmember.estimation.outliers.footprints import Footprints
 from setmember.estimation.outliers.samples import Samples
-from setmember.model.box import Box
+from setmember.model.box import interval
 from setmember.sets.exact import ExactSet
 from setmember.sets.product import Product
 from setmember.sets.theta_set import ThetaSet
@@ -35,11 +35,11 @@ def spare_set(
     `spare` + 1 that it must.
     """
     outputs, regressors = member.shape
-    if spare and outputs > 1 and isinstance(noise := samples.noise, Box):
+    if spare and outputs > 1 and samples.noise.independent_outputs:
         # Each output may then spend all the spare rows. That is wider only along sums of outputs.
         rows = []
         for own in map(slice, range(outputs), range(1, outputs + 1)):
-            box = Box(lower=noise.lower[own], upper=noise.upper[own])
+            box = interval(samples.noise, own.start)
             alone = Samples(samples.label, samples.data.of_outputs(own), box)
             rows.append(spare_set(alone, spare, footprints, member[own], programs))
         return Product(rows)
