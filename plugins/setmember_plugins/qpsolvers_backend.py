@@ -50,13 +50,15 @@ def _problem(qp: sm.QP, solver: str) -> Any:
     import qpsolvers
     from scipy.sparse import csc_matrix, issparse
 
+    A: Any
+    P: Any = qp.P
     A, b = qp.one_sided()
     if solver not in qpsolvers.dense_solvers or (
         issparse(A) and solver in qpsolvers.sparse_solvers
     ):
-        P, A = csc_matrix(qp.P), csc_matrix(A)
-    else:
-        P, A = (each.toarray() if issparse(each) else each for each in (qp.P, A))
+        P, A = csc_matrix(P), csc_matrix(A)
+    elif issparse(A):
+        P, A = P.toarray(), A.toarray()
     return qpsolvers.Problem(P, qp.q, *((A, b) if len(b) else ()))
 
 

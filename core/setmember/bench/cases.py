@@ -26,7 +26,7 @@ class Case:
     """A named problem with n samples and d outputs. `build()` makes it, the same every time."""
 
     name: str
-    build: Callable[[], Instance]
+    build: Callable[..., Instance]
     n: int
     d: int
     family: str = ""

@@ -54,7 +54,10 @@ def contests(rows: list[Row]) -> list[Contest]:
         return "; ".join(part for part, told in zip(parts, varies, strict=True) if told)
 
     unfinished = bool(rows[-1]["remaining"])
-    found = [Contest(*key, own, title(*key), unfinished) for key, own in sorted(groups.items())]
+    found = [
+        Contest(task, tolerance, machine, own, title(task, tolerance, machine), unfinished)
+        for (task, tolerance, machine), own in sorted(groups.items())
+    ]
     return sorted(found, key=lambda contest: -len(contest.rows))
 
 
