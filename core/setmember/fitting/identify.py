@@ -43,7 +43,7 @@ def identify(
 
 def choose(records: Sequence[Record], horizon: int, progress: bool) -> list[Candidate]:
     """The structures tried, from the best one that the records can fit and forecast with."""
-    simplest = problem_of(records, offset=True)
+    simplest = problem_of(records, noise="auto", offset=True)
     _require_moving_inputs(simplest)
     labels = list(simplest.noise)
     require_length(Pairs.of(simplest, labels), len(labels) * simplest.layout.regressors, horizon)
@@ -56,9 +56,9 @@ def choose(records: Sequence[Record], horizon: int, progress: bool) -> list[Cand
     raise InputError("The record is too short for any model of these columns.")
 
 
-def problem_of(records: Sequence[Record], **structure: Any) -> Problem:
-    """The records as one problem with an estimated bound."""
-    problems = [Problem.from_record(record, "auto", **structure) for record in records]
+def problem_of(records: Sequence[Record], **model: Any) -> Problem:
+    """The records as one problem. `model` goes to `Problem.from_record`."""
+    problems = [Problem.from_record(record, **model) for record in records]
     return problems[0] if len(problems) == 1 else Problem.concat(problems)
 
 

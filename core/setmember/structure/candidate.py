@@ -38,5 +38,5 @@ class Candidate(NamedTuple):
     a geometric mean over the outputs and the steps up to the horizon, half of it on the first."""
 
     def keywords(self) -> dict[str, Any]:
-        """The arguments of `Problem.from_trajectory` that give this structure."""
-        return Structure(*self[:4]).keywords()
+        """The arguments of `Problem.from_trajectory` that give this model."""
+        return {"noise": "auto", **Structure(*self[:4]).keywords()}
