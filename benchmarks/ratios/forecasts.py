@@ -51,7 +51,10 @@ def trial(seed):
     chosen = sm.identify(y[:n], u[:n])
     true = sm.estimate(sm.Problem.from_trajectory(y[:n], "auto", inputs=u[:n], **truth))
     checks = []
-    for fit, structure in (chosen, chosen.candidates[0].keywords()), (true, {"noise": "auto"} | truth):
+    for fit, structure in (
+        (chosen, chosen.candidates[0].keywords()),
+        (true, {"noise": "auto"} | truth),
+    ):
         whole = sm.Problem.from_trajectory(y, inputs=u, **structure)
         checks.append(fit.validate(whole.select(whole.rows >= n), HORIZON))
     own, best = checks

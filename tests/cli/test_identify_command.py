@@ -92,3 +92,14 @@ def test_fit_takes_a_horizon_under_a_given_bound(tmp_path):
 def test_bad_requests_get_one_sentence(tmp_path, arguments, message):
     path = save(tmp_path / "log.csv", plant(), "y,a,b")
     assert message in run(*arguments, path, "--inputs", "a,b", code=2).stderr
+
+
+def test_the_command_repeats_a_choice_of_sensor_noise_and_outliers(tmp_path):
+    table = plant(1000)
+    table[:, 0] += np.random.default_rng(1).uniform(-0.3, 0.3, 1000)
+    table[200, 0] = 80
+    path, other = (save(tmp_path / name, table, "y,a,b") for name in ("log.csv", "other.csv"))
+    text = run("identify", path, "--inputs", "a,b", "--validate", other).stdout
+    command = text.splitlines()[-1]
+    assert "--lags 1 --input-lags 1 --delay 0,3 --sensor-noise auto --outliers auto" in command
+    assert text.startswith(run(*shlex.split(command)[1:]).stdout)

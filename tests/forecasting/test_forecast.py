@@ -137,7 +137,7 @@ def test_the_band_outlives_a_refuted_model_and_says_so():
     [
         (lambda x, u: {"inputs": u[:119]}, "119 rows, but must start with the 101 .* to 120 "),
         (lambda x, u: {"inputs": None}, "needs them"),
-        (lambda x, u: {"states": x[:3]}, "3 rows, but this model reads 4"),
+        (lambda x, u: {"states": x[:3]}, "3 rows, but a forecast reads 4"),
         (lambda x, u: {"states": np.append(x[:100], np.nan)}, "states has a missing .* row 100"),
         (lambda x, u: {"inputs": np.where(np.arange(600) == 110, np.nan, u)}, "row 110"),
         (lambda x, u: {"states": np.ones((101, 2))}, "1 column"),

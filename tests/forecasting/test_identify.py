@@ -13,7 +13,7 @@ def test_it_finds_the_lags_and_a_delay_for_each_input():
     assert fit.candidates[0][:4] == (2, 1, (-1, 4), False)
     scores = [candidate.score for candidate in fit.candidates]
     assert scores == sorted(scores)
-    again = sm.Problem.from_trajectory(x, "auto", inputs=u, **fit.candidates[0].keywords())
+    again = sm.Problem.from_trajectory(x, inputs=u, **fit.candidates[0].keywords())
     assert np.array_equal(sm.estimate(again)[0].theta, fit[0].theta)
 
 
@@ -77,3 +77,33 @@ def test_what_the_record_cannot_show_gets_one_sentence():
     assert sm.identify(x[:50], u[:50], horizon=5).candidates[0].delays == (3,)
     with pytest.raises(sm.InputError, match="Mode 1 has too few samples"):
         sm.identify(x, u, modes=np.arange(600) // 595)
+
+
+def test_a_spike_is_set_aside_and_leaves_the_band_narrow():
+    x, u = heater(seed=1)
+    clean = sm.identify(x, u).forecast(x[:101], u)
+    x[300] += 30
+    fit = sm.identify(x, u)
+    assert fit[0].outliers == [300]
+    band = fit.forecast(x[:101], u)
+    assert band.upper - band.lower == pytest.approx(clean.upper - clean.lower, rel=0.2)
+
+
+def test_behind_a_noisy_sensor_it_finds_the_plant_and_forecasts_as_long_lags_do():
+    (x, u), fresh = heater(2000, sensor=0.3), heater(2000, seed=1, sensor=0.3)
+    fit = sm.identify(x, u)
+    chosen, runner_up = fit.candidates[:2]
+    assert (chosen[:4], chosen.sensor_noise) == (HEATER, True)
+    lower, upper = fit[0].set.bounds()
+    assert (lower < [0.9, 0.5, 1]).all()
+    assert (upper > [0.9, 0.5, 1]).all()
+    long = sm.estimate(sm.Problem.from_trajectory(x, inputs=u, **runner_up.keywords()))
+    assert runner_up.lags > 3
+    own, best = (
+        each.validate(sm.Problem.from_trajectory(fresh[0], inputs=fresh[1], **model.keywords()), 5)
+        for each, model in ((fit, chosen), (long, runner_up))
+    )
+    assert own.rmse < 1.02 * best.rmse
+    assert own.coverage > 0.99
+    monitor = fit.monitor(5)
+    assert sum(bool(monitor.update(*row)) for row in zip(*fresh, strict=True)) < 20

@@ -67,3 +67,14 @@ def test_forecasts_count_for_the_mode_of_their_last_step():
     assert check.modes["idle"].samples == (problems[1].modes[9:] == "idle").sum()
     assert check.modes["idle"].rmse > check.modes["load"].rmse
     assert check.coverage > 0.99
+
+
+def test_a_proved_band_allows_for_the_sensor_at_both_ends():
+    x, u = heater(sensor=0.2)
+    structure = {"noise": sm.Box(0.02), "sensor_noise": 0.2, "delay": 3, "offset": True}
+    fit = sm.estimate(sm.Problem.from_trajectory(x, inputs=u, **structure))
+    x, u = heater(60, seed=1)
+    x += 0.2 * (-1) ** (np.arange(60) // 3)
+    check = fit.validate(sm.Problem.from_trajectory(x, inputs=u, **structure), horizon=3)
+    assert (check.coverage, check.guarantee) == (1, "given-noise")
+    assert check.width > 2 * (0.2 + 0.2 * 0.9**3 + 0.02 * 2.71)

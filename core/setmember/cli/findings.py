@@ -72,9 +72,9 @@ def examine(
     one_step = None if fresh is None else fit.validate(fresh.problem)
     validations, forecast = {} if one_step is None else one_step.modes, None
     if horizon is not None:
-        bands, fitted = fit.forecaster.bands(horizon, "--horizon"), fit.forecaster.problem
-        tested = fitted if fresh is None else fresh.problem
-        forecast = validate_ahead(one_step or fit.validate(tested), bands, fitted, tested, horizon)
+        bands = fit.forecaster.bands(horizon, "--horizon")
+        tested = fit.forecaster.problem if fresh is None else fresh.problem
+        forecast = validate_ahead(one_step or fit.validate(tested), bands, tested, horizon)
     modes = []
     for label, mode in fit.items():
         verdict = mode.set.stability() if stability else None

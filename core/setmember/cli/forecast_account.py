@@ -41,11 +41,17 @@ def choice_section(choice: Choice) -> Iterator[str]:
         f"The choice among {counted(len(choice.candidates), 'structure')}, by the error of their "
         "forecasts as a share of the data's spread, with a penalty for each unknown:"
     )
-    rows = [["", "lags", "input lags", "delay", "offset", "error", "score"]]
+    rows = [["", "lags", "input lags", "delay", "offset", "sensor noise", "error", "score"]]
     for rank, each in enumerate(choice.candidates[: 1 + _RUNNERS_UP]):
         structure = each.lags, each.input_lags or "-", ",".join(map(str, each.delays)) or "-"
         scores = f"{each.error:.4g}", f"{each.score:.4g}"
-        name, offset = "runner-up" if rank else "chosen", "yes" if each.offset else "no"
-        rows.append([name, *map(str, structure), offset, *scores])
+        flags = ("yes" if flag else "no" for flag in (each.offset, each.sensor_noise))
+        rows.append(["runner-up" if rank else "chosen", *map(str, structure), *flags, *scores])
     yield from wording.table(rows, 2)
+    if choice.candidates[0].sensor_noise:
+        yield from paragraph(
+            "With sensor noise a small model explains the readings as well, and its intervals "
+            "stand. Forecasts still average the noise over longer lags.",
+            2,
+        )
     yield from ["", "To repeat this fit:", f"  {choice.command}"]

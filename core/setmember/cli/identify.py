@@ -13,10 +13,11 @@ from setmember.cli.findings import Choice, hold_out
 from setmember.cli.options import output_options, recording_options
 from setmember.cli.outcome import Request, fit_and_report
 from setmember.files import Recordings, read_problem
-from setmember.fitting.identify import choose, problem_of
-from setmember.forecasting.forecaster import DEFAULT_HORIZON
+from setmember.fitting.forecaster import DEFAULT_HORIZON
+from setmember.fitting.identify import identify_records
 from setmember.model.record import Record
 from setmember.structure.candidate import Candidate
+from setmember.structure.problems import problem_of
 from setmember.structure.window import excerpt
 
 # These only say where the result goes, so the command that repeats it leaves them out.
@@ -50,16 +51,18 @@ def identify(
     data = read_problem(files, "auto", drop=drop, **reading)
     hidden = _held_out_rows(data, request.share)
     while True:
-        candidates = choose(_hiding(data.records, hidden), request.horizon, reading["progress"])
-        structure = candidates[0].keywords()
-        data = data.with_problem(problem_of(data.records, **structure))
+        visible = _hiding(data.records, hidden)
+        candidates = identify_records(visible, request.horizon, reading["progress"]).candidates
+        model = candidates[0].keywords()
+        data = data.with_problem(problem_of(data.records, **model))
         # Missing values cost each structure other pairs, so its held-out part may begin earlier.
         seen = _held_out_rows(data, request.share) & ~hidden
         if not seen.any():
             break
         hidden |= seen
-    choice = Choice(candidates, _fit_command(context, candidates[0]))
-    fit_and_report(data, "auto", reading | structure, request, choice=choice)
+    choice = Choice(list(candidates), _fit_command(context, candidates[0]))
+    reading |= {name: value for name, value in model.items() if name not in ("noise", "outliers")}
+    fit_and_report(data, "auto", reading, request, choice=choice)
 
 
 def _held_out_rows(data: Recordings, share: float | None) -> Array:
@@ -101,5 +104,6 @@ def _fit_command(context: click.Context, best: Candidate) -> str:
     words += ["--noise", "auto", "--lags", str(best.lags)]
     if best.delays:
         words += ["--input-lags", str(best.input_lags), "--delay", ",".join(map(str, best.delays))]
-    words += ["--offset"] * best.offset + ["--horizon", str(given["horizon"])]
+    words += ["--offset"] * best.offset + ["--sensor-noise", "auto"] * best.sensor_noise
+    words += ["--outliers", "auto"] * best.outliers + ["--horizon", str(given["horizon"])]
     return shlex.join(words)

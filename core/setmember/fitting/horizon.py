@@ -6,18 +6,17 @@ import numpy as np
 
 from setmember.arrays import Array, norms
 from setmember.fitting.scorecard import Validation
-from setmember.forecasting.backtest import backtest
+from setmember.forecasting.backtest import as_read, backtest
 from setmember.forecasting.bands import Bands
 from setmember.forecasting.claims import scarcity
 from setmember.model.problem import Problem
 
 
 @np.errstate(all="ignore")
-def validate_ahead(
-    one_step: Validation, bands: Bands, fitted: Problem, fresh: Problem, horizon: int
-) -> Validation:
+def validate_ahead(one_step: Validation, bands: Bands, fresh: Problem, horizon: int) -> Validation:
     """`one_step` with the figures of forecasts. Each counts for the mode of its last step."""
-    test = backtest(bands, fitted, fresh, horizon)
+    fresh = as_read(bands, fresh)
+    test = backtest(bands, fresh, horizon)
     rows, last_modes = fresh.rows[test.ends], fresh.modes[test.ends]
 
     def judged(validation: Validation, own: Array) -> Validation:
@@ -37,7 +36,7 @@ def validate_ahead(
             width=test.widths[:, measured].mean(axis=1),
             guarantee=bands.guarantee,
             horizon=int(horizon),
-            scarcity=scarcity(bands, fitted, horizon),
+            scarcity=scarcity(bands, horizon),
         )
 
     modes = {

@@ -1,32 +1,38 @@
 """From columns alone to a fit: `identify`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from setmember.estimation.noise_bound import samples_needed
 from setmember.fitting.estimate import estimate
+from setmember.fitting.forecaster import DEFAULT_HORIZON
 from setmember.fitting.result import Estimate
-from setmember.forecasting.estimated import longest_horizon, require_length
-from setmember.forecasting.runs import Pairs
+from setmember.forecasting.estimated import require_length
 from setmember.model import checks
-from setmember.model.errors import InputError
-from setmember.model.layout import Layout
+from setmember.model.errors import InputError, SetMemberError
 from setmember.model.problem import Problem
 from setmember.model.record import Record
 from setmember.structure.candidate import Candidate
-from setmember.structure.search import search
+from setmember.structure.problems import bearable, is_long_enough, problem_of
+from setmember.structure.search import Search
+from setmember.structure.spikes import accidents
 
 
 def identify(
-    states: Any, inputs: Any = None, modes: Any = None, horizon: int = 20, *, progress: bool = False
+    states: Any,
+    inputs: Any = None,
+    modes: Any = None,
+    horizon: int = DEFAULT_HORIZON,
+    *,
+    progress: bool = False,
 ) -> Estimate:
     """Chooses the lags, the input lags, each input's delay and the offset, and fits that model.
 
     The structure is the one that forecasts the record best, with a penalty for its unknowns. The
-    noise bound is estimated. The result's `candidates` are the structures tried, best first.
+    noise bound is estimated. Isolated gross rows are set aside, and a smaller model with sensor
+    noise is preferred if it explains the readings as well and its intervals stand. The result's
+    `candidates` are the models tried, best first.
 
     Args:
         states: A row for each time step, with NaN for a missing value; or a list of such tables,
@@ -36,46 +42,57 @@ def identify(
         horizon: How many steps ahead the model should forecast well.
         progress: Whether a search that takes over a second shows a progress bar.
     """
-    records = _records(states, inputs, modes)
-    candidates = choose(records, checks.whole_number(horizon, "horizon", 1), progress)
-    return replace(estimate(problem_of(records, **candidates[0].keywords())), candidates=candidates)
+    horizon = checks.whole_number(horizon, "horizon", 1)
+    return identify_records(_records(states, inputs, modes), horizon, progress)
 
 
-def choose(records: Sequence[Record], horizon: int, progress: bool) -> list[Candidate]:
-    """The structures tried, from the best one that the records can fit and forecast with."""
+def identify_records(records: Sequence[Record], horizon: int, progress: bool) -> Estimate:
+    """As `identify`, for recordings that have been read already."""
     simplest = problem_of(records, noise="auto", offset=True)
     _require_moving_inputs(simplest)
-    labels = list(simplest.noise)
-    require_length(Pairs.of(simplest, labels), len(labels) * simplest.layout.regressors, horizon)
-    candidates = search(records, horizon, progress)
-    for index, candidate in enumerate(candidates):
-        if _bears(records, candidate, len(labels), horizon):
-            return candidates[index:]
-    # Only a mode with very few samples comes here, and the estimate names it.
-    estimate(simplest)
-    raise InputError("The record is too short for any model of these columns.")
+    require_length(simplest, horizon)
+    search = Search(records, horizon)
+    candidates = search.candidates(progress)
+    while candidates:
+        problem = bearable(records, candidates[0], horizon)
+        if problem is not None and len(problem.noise) == len(simplest.noise):
+            break
+        del candidates[0]
+    else:
+        # Only a mode with very few samples comes here, and the estimate names it.
+        estimate(simplest)
+        raise InputError("The record is too short for any model of these columns.")
+    if (rows := accidents(problem)) and is_long_enough(problem.without(rows), horizon):
+        candidates = [candidate._replace(outliers=True) for candidate in candidates]
+        problem = replace(problem, outliers="auto")
+
+    fit, best = estimate(problem), candidates[0]
+    rivals = [
+        best._replace(**structure._asdict(), sensor_noise=True)
+        for structure in search.behind_noisy_sensor(best)
+    ]
+    # With as many lags, a model with sensor noise has only its standing to offer.
+    rivals = [rival for rival in rivals if rival.lags < best.lags or not _stands(fit)]
+    if (found := _first_standing(records, rivals)) is not None:
+        fit, candidates = found, [*found.candidates, *candidates]
+    return replace(fit, candidates=candidates)
 
 
-def problem_of(records: Sequence[Record], **model: Any) -> Problem:
-    """The records as one problem. `model` goes to `Problem.from_record`."""
-    problems = [Problem.from_record(record, **model) for record in records]
-    return problems[0] if len(problems) == 1 else Problem.concat(problems)
+def _first_standing(records: Sequence[Record], candidates: Iterable[Candidate]) -> Estimate | None:
+    for candidate in candidates:
+        with suppress(SetMemberError):
+            if _stands(fit := estimate(problem_of(records, **candidate.keywords()))):
+                return replace(fit, candidates=[candidate])
+    return None
 
 
-def _bears(records: Sequence[Record], candidate: Candidate, modes: int, horizon: int) -> bool:
-    try:
-        problem = problem_of(records, **candidate.keywords())
-    except InputError:
-        return False
-    pairs, regressors = Pairs.of(problem, list(problem.noise)), problem.layout.regressors
-    fewest = np.bincount(pairs.codes, minlength=modes).min()
-    return bool(fewest >= samples_needed(regressors)) and (
-        longest_horizon(pairs, modes * regressors) >= horizon
-    )
+def _stands(fit: Estimate) -> bool:
+    """Whether the intervals on Θ are finite, and the data do not refute them."""
+    return all(mode.determined and not mode.refuted for mode in fit.values())
 
 
 def _require_moving_inputs(problem: Problem) -> None:
-    layout: Layout = problem.layout
+    layout = problem.layout
     for name, values in zip(layout.input_labels, problem.X.T[layout.order :], strict=False):
         if values.min() == values.max():
             raise InputError(

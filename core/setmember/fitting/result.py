@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 from setmember.estimation.cautions import refuted
 from setmember.estimation.display import Block, Matrix, Paragraph, Shown, lost_pairs
 from setmember.estimation.mode_estimate import ModeEstimate
+from setmember.fitting.forecaster import DEFAULT_HORIZON, Forecaster
 from setmember.fitting.horizon import validate_ahead
 from setmember.fitting.scorecard import Validation
 from setmember.fitting.validation import validate
 from setmember.forecasting import claims
 from setmember.forecasting.band import Band
-from setmember.forecasting.forecaster import DEFAULT_HORIZON, Forecaster
 from setmember.forecasting.future import forecast
 from setmember.forecasting.monitor import Monitor
 from setmember.model.errors import Label
@@ -56,8 +56,7 @@ class Estimate(Shown, Mapping[Label, ModeEstimate]):
             modes: A label for each row, likewise.
             steps: How far to forecast.
         """
-        bands = self.forecaster.bands(steps, "steps")
-        return forecast(bands, self.forecaster.problem, states, inputs, modes, steps)
+        return forecast(self.forecaster.bands(steps, "steps"), states, inputs, modes, steps)
 
     def validate(self, other: Problem, horizon: int | None = None) -> Validation:
         """Tries the fit, with its own noise sets, on fresh data.
@@ -70,7 +69,7 @@ class Estimate(Shown, Mapping[Label, ModeEstimate]):
         if horizon is None:
             return validate(self, self.problem, require_problem(other))
         bands = self.forecaster.bands(horizon, "horizon")
-        return validate_ahead(self.validate(other), bands, self.forecaster.problem, other, horizon)
+        return validate_ahead(self.validate(other), bands, other, horizon)
 
     def monitor(self, horizon: int = DEFAULT_HORIZON) -> Monitor:
         """An alarm for a reading that leaves a band forecast up to `horizon` steps before."""
@@ -109,7 +108,7 @@ class Estimate(Shown, Mapping[Label, ModeEstimate]):
         """For a trajectory: how its structure was chosen, and what each kind of answer rests on."""
         if self.candidates:
             chosen = ", ".join(
-                f"{name}={value}" for name, value in self.candidates[0].keywords().items()
+                f"{name}={value!r}" for name, value in self.candidates[0].keywords().items()
             )
             yield Paragraph(
                 "fact", f"Chosen among {counted(len(self.candidates), 'structure')}: {chosen}"

@@ -11,6 +11,7 @@ from setmember.forecasting.recursion import simulate
 from setmember.forecasting.runs import Pairs, spread
 from setmember.model.errors import InputError
 from setmember.model.problem import Problem
+from setmember.model.restructure import restructured
 from setmember.model.text import counted
 
 # A test may take this many times the work of a second. Beyond that it skips starts evenly.
@@ -32,10 +33,11 @@ class Backtest(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def backtest(bands: Bands, fitted: Problem, fresh: Problem, horizon: int) -> Backtest:
+def backtest(bands: Bands, fresh: Problem, horizon: int) -> Backtest:
+    """`fresh` is as `as_read` gives it."""
     pairs = Pairs.of(fresh, bands.labels)
     starts = forecast_starts(pairs, horizon)
-    ols, _ = least_squares(Pairs.of(fitted, bands.labels), len(bands.labels))
+    ols, _ = least_squares(Pairs.of(bands.fitted, bands.labels), len(bands.labels))
     batches = []
     for runs in pairs.batches(starts, horizon):
         errors = runs.outputs[-1] - simulate(bands.thetas, runs)[-1]
@@ -57,6 +59,15 @@ def backtest(bands: Bands, fitted: Problem, fresh: Problem, horizon: int) -> Bac
     recorded, widths = pairs.Y[:, ends], np.full(errors.shape, np.nan)
     widths[:, sample] = (upper - lower)[:, sample]
     return Backtest(ends, (recorded < lower) | (recorded > upper), errors, ols_errors, widths)
+
+
+def as_read(bands: Bands, fresh: Problem) -> Problem:
+    """With the lags and delays that the bands read, which under sensor noise are their own."""
+    own, theirs = (
+        layout._replace(output_names=None, input_names=None)
+        for layout in (bands.layout, fresh.layout)
+    )
+    return fresh if own == theirs else restructured(fresh, bands.fitted)
 
 
 def forecast_starts(pairs: Pairs, horizon: int) -> Array:

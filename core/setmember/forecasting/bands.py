@@ -7,6 +7,7 @@ from setmember.estimation.mode_estimate import Guarantee
 from setmember.forecasting.runs import Runs
 from setmember.model.errors import Label
 from setmember.model.layout import Layout
+from setmember.model.problem import Problem
 
 
 class Limits(NamedTuple):
@@ -18,6 +19,8 @@ class Limits(NamedTuple):
 
 
 class Bands(Protocol):
+    fitted: Problem
+    """The pairs that the bands rest on, with the lags and delays that they read."""
     layout: Layout
     labels: list[Label]
     thetas: Array

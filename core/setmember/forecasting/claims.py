@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from setmember.estimation.mode_estimate import Guarantee
 from setmember.forecasting.bands import Bands
-from setmember.model.problem import Problem
 from setmember.model.text import counted
 
 # With fewer pairs than this for each step ahead, or for each unknown, a record is short.
@@ -25,9 +24,9 @@ INTERVALS: dict[Guarantee, str] = {
 }
 
 
-def scarcity(bands: Bands, fitted: Problem, steps: int) -> str | None:
+def scarcity(bands: Bands, steps: int) -> str | None:
     """A warning, if an estimated band rests on little."""
-    unknowns = bands.thetas[:, 0].size
+    fitted, unknowns = bands.fitted, bands.thetas[:, 0].size
     if bands.guarantee != "estimated-noise" or len(fitted) >= _AMPLE_PAIRS * max(steps, unknowns):
         return None
     return (

@@ -5,19 +5,18 @@ needs the model's form to be right: only that the future is like the record.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
 from setmember.arrays import EPSILON, Array
-from setmember.estimation.mode_estimate import Guarantee, ModeEstimate
+from setmember.estimation.mode_estimate import Guarantee
 from setmember.forecasting.bands import Limits
 from setmember.forecasting.error_set import ErrorSet
 from setmember.forecasting.pilot import fit_pilot
 from setmember.forecasting.recursion import sensitivities, simulate
-from setmember.forecasting.runs import Pairs, Runs, spread
-from setmember.model.errors import InputError, Label
-from setmember.model.noise import Auto
+from setmember.forecasting.runs import Pairs, Runs, run_lengths, spread
+from setmember.model.errors import InputError
 from setmember.model.problem import Problem
 from setmember.model.text import counted
 
@@ -39,20 +38,21 @@ class EstimatedBands:
     guarantee: Guarantee = "estimated-noise"
 
     @np.errstate(all="ignore")
-    def __init__(self, problem: Problem, modes: Mapping[Label, ModeEstimate], steps: int) -> None:
-        self.layout, self.labels = problem.layout, list(modes)
+    def __init__(
+        self, problem: Problem, steps: int, rival: Array | None, margin: float = 1.0
+    ) -> None:
+        """A `rival`, modes×d×p, is tried as the pilot. `margin` is as for `ErrorSet.estimate`."""
+        self.fitted, self.layout, self.labels = problem, problem.layout, list(problem.noise)
         pairs = Pairs.of(problem, self.labels)
-        fitted = np.array([mode.theta for mode in modes.values()])
-        steps = min(steps, longest_horizon(pairs, fitted[:, 0].size))
-        self.thetas, self._whiteners = fit_pilot(pairs, fitted, steps, problem.precision)
-        most = _MOST_ENTRIES // (pairs.order * fitted.size)
-        self.affordable = max(min(most, MOST_STARTS), 4 * (fitted[:, 0].size + SPARE_STARTS))
+        steps = min(steps, longest_horizon(problem))
+        modes, precision = len(self.labels), problem.precision
+        self.thetas, self._whiteners = fit_pilot(pairs, modes, rival, steps, precision)
+        most = _MOST_ENTRIES // (pairs.order * self.thetas.size)
+        self.affordable = max(min(most, MOST_STARTS), 4 * (self.thetas[:, 0].size + SPARE_STARTS))
 
         runs = pairs.runs(self._telling_starts(pairs, steps), steps)
         errors = runs.outputs - simulate(self.thetas, runs)
         rounding = _ROUNDINGS * max(problem.precision, EPSILON) * np.abs(pairs.Y).max(axis=1)
-        margins = [noise.margin for noise in problem.noise.values() if isinstance(noise, Auto)]
-        margin = max(margins, default=Auto.margin) / Auto.margin
         self._sets: list[list[ErrorSet]] = []
         for step, moved in enumerate(self._own_sensitivities(runs)):
             running = ~np.isnan(runs.outputs[step, 0])
@@ -120,9 +120,9 @@ class EstimatedBands:
         return np.concatenate(found)
 
 
-def longest_horizon(pairs: Pairs, unknowns: int) -> int:
+def longest_horizon(problem: Problem) -> int:
     """The most steps ahead for which the record can give a set; it may be 0."""
-    lengths = pairs.remaining[np.append(True, pairs.remaining[:-1] == 1)]
+    lengths, unknowns = run_lengths(problem), len(problem.noise) * problem.layout.regressors
 
     def too_long(steps: int) -> bool:
         usable = lengths[lengths >= steps]
@@ -132,13 +132,11 @@ def longest_horizon(pairs: Pairs, unknowns: int) -> int:
     return bisect_left(range(1, lengths.max() + 1), True, key=too_long)
 
 
-def require_length(pairs: Pairs, unknowns: int, steps: int) -> None:
-    if (longest := longest_horizon(pairs, unknowns)) < steps:
-        broken = " between its gaps and missing values" * bool(
-            pairs.remaining[0] < len(pairs.codes)
-        )
+def require_length(problem: Problem, steps: int) -> None:
+    if (longest := longest_horizon(problem)) < steps:
+        broken = " between its gaps and missing values" * (len(run_lengths(problem)) > 1)
         raise InputError(
             f"The record is too short{broken} for a horizon of {counted(steps, 'step')}: its "
-            f"{counted(len(pairs.codes), 'pair')} bear "
+            f"{counted(len(problem), 'pair')} bear "
             + (f"at most {longest}." if longest else "no forecast.")
         )

@@ -23,16 +23,14 @@ from setmember.model.text import counted
 _MOST_UNKNOWN_INPUTS = 10
 
 
-def forecast(
-    bands: Bands, fitted: Problem, states: Any, inputs: Any, modes: Any, steps: int
-) -> Band:
+def forecast(bands: Bands, states: Any, inputs: Any, modes: Any, steps: int) -> Band:
     """The band that follows `states`. The arguments are those of `Estimate.forecast`."""
-    layout = bands.layout
+    fitted, layout = bands.fitted, bands.layout
     states, inputs = checks.arrow_as_pandas(states), checks.arrow_as_pandas(inputs)
     x = _table(states, "states", layout.row_labels, layout.output_names)
     now, past = len(x) - 1, -layout.reads[0]
     if now < past:
-        raise InputError(f"states has {counted(len(x), 'row')}, but this model reads {past + 1}.")
+        raise InputError(f"states has {counted(len(x), 'row')}, but a forecast reads {past + 1}.")
     recent = x[now - layout.lags + 1 :][::-1].astype(float)
     _require_known(recent, now - np.arange(layout.lags)[:, None], "states")
     drives = _drives(layout, inputs, now, steps)
@@ -46,7 +44,7 @@ def forecast(
     first, unrecorded = np.tile(recent.reshape(-1, 1), count), np.empty((steps, 0, count))
     lower, middle, upper = bands.limits(Runs(first, choices, np.tile(codes, count), unrecorded))
     limits = lower.min(axis=2), middle.mean(axis=2), upper.max(axis=2)
-    data_range, warning = np.ptp(fitted.Y, axis=0), scarcity(bands, fitted, steps)
+    data_range, warning = np.ptp(fitted.Y, axis=0), scarcity(bands, steps)
     return Band(*limits, bands.guarantee, layout.row_labels, data_range, warning)
 
 

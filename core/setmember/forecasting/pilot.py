@@ -122,13 +122,16 @@ class Loss:
         return result
 
 
-def fit_pilot(pairs: Pairs, fitted: Array, steps: int, precision: float) -> tuple[Array, Array]:
-    """The pilot for so many steps, and each mode's whitener. The `fitted` Θs are tried too."""
-    thetas, whiteners = least_squares(pairs, len(fitted))
+def fit_pilot(
+    pairs: Pairs, modes: int, rival: Array | None, steps: int, precision: float
+) -> tuple[Array, Array]:
+    """The pilot for so many steps, and each mode's whitener. A `rival` is tried too."""
+    thetas, whiteners = least_squares(pairs, modes)
     count = affordable_runs(steps, thetas.size, len(pairs.Y))
     runs = pairs.runs(spread(pairs.starts(1), count), steps)
     loss = Loss(runs, precision)
-    start = min(loss(thetas, runs), loss(fitted, runs), key=lambda pilot: pilot.loss)
+    pilots = [loss(each, runs) for each in (thetas, rival) if each is not None]
+    start = min(pilots, key=lambda pilot: pilot.loss)
     return loss.refine(start, whiteners, runs, len(pairs.codes)).thetas, whiteners
 
 

@@ -12,6 +12,7 @@ from setmember.forecasting.plant import Plant
 from setmember.forecasting.runs import Runs
 from setmember.forecasting.tube import tube
 from setmember.model.errors import Label
+from setmember.model.problem import Problem
 
 
 class ProvedBands:
@@ -19,9 +20,9 @@ class ProvedBands:
 
     affordable = 20
 
-    def __init__(self, modes: Mapping[Label, ModeEstimate]) -> None:
-        self._modes = list(modes.values())
-        self.layout, self.labels = self._modes[0].layout, list(modes)
+    def __init__(self, problem: Problem, modes: Mapping[Label, ModeEstimate]) -> None:
+        self.fitted, self._modes = problem, list(modes.values())
+        self.layout, self.labels = problem.layout, list(modes)
         self.thetas = np.array([mode.theta for mode in self._modes])
         self._plants = [
             Plant(mode.set.members, mode.theta, mode.noise, self.layout.order)

@@ -56,8 +56,8 @@ class Pairs(NamedTuple):
         codes, modes = np.full(len(problem), own[0]), problem.modes
         for code in own[1:]:
             codes[modes == labels[code]] = code
-        ends = np.append(np.flatnonzero(np.diff(problem.rows) != 1) + 1, len(problem))
-        remaining = np.repeat(ends, np.diff(ends, prepend=0)) - np.arange(len(problem))
+        lengths = run_lengths(problem)
+        remaining = np.repeat(lengths.cumsum(), lengths) - np.arange(len(problem))
         return cls(problem.X.T, problem.Y.T, codes, remaining, problem.layout.order)
 
     def starts(self, steps: int) -> Array:
@@ -76,6 +76,11 @@ class Pairs(NamedTuple):
         size = max(_BATCH_ENTRIES // (steps * len(self.X)), 64)
         for first in range(0, len(starts), size):
             yield self.runs(starts[first : first + size], steps)
+
+
+def run_lengths(problem: Problem) -> Array:
+    """How many pairs each unbroken stretch has."""
+    return np.diff(np.flatnonzero(np.diff(problem.rows) != 1) + 1, prepend=0, append=len(problem))
 
 
 def require_trajectory(problem: Problem) -> None:

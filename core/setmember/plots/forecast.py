@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from setmember.arrays import Array
+from setmember.fitting.forecaster import DEFAULT_HORIZON
 from setmember.fitting.result import Estimate
-from setmember.forecasting.backtest import forecast_starts
+from setmember.forecasting.backtest import as_read, forecast_starts
 from setmember.forecasting.claims import weakest
-from setmember.forecasting.forecaster import DEFAULT_HORIZON
 from setmember.forecasting.runs import Pairs
 from setmember.model.errors import InputError
 from setmember.model.problem import Problem, require_problem
@@ -54,7 +54,8 @@ def plot_forecast(
         fit.problem if other is None else require_problem(other),
         bands.layout.row_labels,
     )
-    bands.layout.require_same(problem.layout, "The other problem")
+    fit.problem.layout.require_same(problem.layout, "The other problem")
+    problem = as_read(bands, problem)
     wanted = range(min(len(names), _MOST_OUTPUTS)) if outputs is None else outputs
     if not (shown := [position(key, names, "row") for key in wanted]):
         raise InputError("outputs is empty.")

@@ -36,7 +36,13 @@ class Candidate(NamedTuple):
     error: float
     """The RMSE of its forecasts on the record, as a share of each output's standard deviation:
     a geometric mean over the outputs and the steps up to the horizon, half of it on the first."""
+    sensor_noise: bool = False
+    """Whether the readings are taken as noisy. Its scores are then those of the next candidate,
+    whose longer lags make its forecasts."""
+    outliers: bool = False
+    """Whether gross rows are set aside."""
 
     def keywords(self) -> dict[str, Any]:
         """The arguments of `Problem.from_trajectory` that give this model."""
-        return {"noise": "auto", **Structure(*self[:4]).keywords()}
+        allowances = {name: "auto" for name in ("sensor_noise", "outliers") if getattr(self, name)}
+        return {"noise": "auto", **Structure(*self[:4]).keywords(), **allowances}

@@ -1,70 +1,51 @@
 """Hides gross spikes from the search, as one of them can flatten every least-squares fit."""
 
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from setmember.arrays import Array, nonzero_or_one
-from setmember.forecasting.pilot import least_squares
-from setmember.forecasting.recursion import by_mode
-from setmember.forecasting.runs import Pairs
+from setmember.arrays import Array
+from setmember.estimation.outliers.gross import gross_rows
 from setmember.model.errors import InputError
 from setmember.model.problem import Problem
 from setmember.model.record import Record
 from setmember.structure.candidate import Structure
 
-# A spike is this many times what nine in ten residuals stay below: ten σ of Gaussian noise.
-_GROSS, _USUAL = 6.0, 0.9
+# More rows than this share are no accidents, but part of what the plant does.
 _MOST_SHARE = 0.02
-_ROUNDS = 3
 _LAGS = 3
-_SAMPLES_PER_UNKNOWN = 5
+# One value of an input is wild if it stretches the range of all the others so many times.
+_WILD = 6
 
 
-def without_spikes(records: Sequence[Record]) -> list[Record]:
-    """The records, with the rows of isolated wild readings dropped."""
-    return [_without_spikes(record) for record in records]
-
-
-def _without_spikes(record: Record) -> Record:
-    inputs = record.inputs.shape[1]
-    structure = Structure(_LAGS, _LAGS * bool(inputs), (-1,) * inputs, True)
+def without_spikes(record: Record, delays: tuple[int, ...]) -> Record:
+    """With the rows dropped that a small model round these delays cannot begin to explain."""
+    earlier = tuple(max(delay - 1, -1) for delay in delays)
+    structure = Structure(_LAGS, _LAGS * bool(delays), earlier, True)
     dropped = np.zeros(len(record), dtype=bool) if record.dropped is None else record.dropped.copy()
-    allowed = max(int(_MOST_SHARE * len(record)), 1)
     dropped[_wild_inputs(record.inputs, dropped)] = True
-    for _ in range(_ROUNDS):
-        try:
-            problem = Problem.from_record(
-                replace(record, dropped=dropped), "auto", **structure.keywords()
-            )
-        except InputError:
-            break
-        sizes = _residual_sizes(Pairs.of(problem, list(problem.noise)), len(problem.noise))
-        # The worst go first, since they make their neighbours look wild too.
-        wild = np.flatnonzero(sizes > max(_GROSS, sizes.max() / 3))
-        wild = wild[np.argsort(-sizes[wild])][:allowed]
-        if not len(wild):
-            break
-        dropped[problem.rows[wild] + 1], allowed = True, allowed - len(wild)
+    with suppress(InputError):
+        tamed = replace(record, dropped=dropped)
+        problem = Problem.from_record(tamed, "auto", **structure.keywords())
+        dropped[gross_rows(problem, _most(problem))] = True
     return replace(record, dropped=dropped) if dropped.any() else record
 
 
-def _residual_sizes(pairs: Pairs, modes: int) -> Array:
-    """Each pair's largest residual, in units of the usual size of that output's."""
-    if len(pairs.codes) < _SAMPLES_PER_UNKNOWN * modes * len(pairs.X):
-        return np.zeros(1)
-    thetas, _ = least_squares(pairs, modes)
-    residuals = np.abs(pairs.Y - by_mode(thetas, pairs.codes, pairs.X))
-    usual = nonzero_or_one(np.quantile(residuals, _USUAL, axis=1, keepdims=True))
-    sizes: Array = (residuals / usual).max(axis=0)
-    return sizes
+def accidents(problem: Problem) -> list[int]:
+    """The gross rows, if they are few and mostly apart.
+
+    Rows that come together are a transient that the model misses, which the band must allow for.
+    """
+    rows = gross_rows(problem)
+    together = np.count_nonzero(np.diff(sorted(rows)) == 1)
+    return rows if len(rows) <= _most(problem) and 2 * together <= len(rows) else []
 
 
 def _wild_inputs(inputs: Array, dropped: Array) -> Array:
     """The rows in which an input lies far outside the range of all its other values.
 
-    Least squares would follow such a row and show no residual.
+    Its residual would be blamed on the state that it drives.
     """
     rows = []
     for column in inputs.T:
@@ -73,6 +54,10 @@ def _wild_inputs(inputs: Array, dropped: Array) -> Array:
             values = column[known]
             furthest = np.abs(values - np.median(values)).argmax()
             others = np.delete(values, furthest)
-            if 0 < _GROSS * np.ptp(others) < np.ptp(values):
+            if 0 < _WILD * np.ptp(others) < np.ptp(values):
                 rows.append(known[furthest])
     return np.array(rows, dtype=int)
+
+
+def _most(problem: Problem) -> int:
+    return max(int(_MOST_SHARE * len(problem)), 1)
