@@ -80,14 +80,25 @@ def test_a_truth_that_rests_on_the_last_digits_is_never_lost(size):
             assert_within(truth, mode.set.bounds())
 
 
-def test_under_a_prior_what_is_contained_is_still_bounded():
+def test_a_prior_that_leaves_a_ray_open_keeps_the_far_members():
     X, w = proportional_inputs(0)
     y = (X @ [0.5, 1, 1] + w).astype(np.float32)
     far = extreme_member(X, y, 0.1, 0)
     prior = sm.Prior(np.where(far > 10, 0, -np.inf)[None])
     found = sm.estimate(sm.Problem.from_pairs(X, y, sm.Box(0.1), prior=prior))[0].set
-    assert found.bounds()[1][0, 0] < far[0]
-    assert not found.contains(far)
+    assert found.contains(far)
+    assert_within(far, found.bounds())
+    assert not found.contains(far * [1, -1, -1])
+
+
+def test_a_prior_that_closes_the_ray_keeps_the_set_bounded():
+    X, w = proportional_inputs(0)
+    y = X @ [0.5, 1, 1] + w
+    found, exact = (
+        sm.estimate(sm.Problem.from_pairs(each, y, sm.Box(0.1), prior=sm.Prior(0)))[0].set
+        for each in (X, proportional_inputs(0, np.float64)[0])
+    )
+    assert_allclose(found.bounds(), exact.bounds(), atol=1e-4)
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])

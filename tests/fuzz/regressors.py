@@ -46,12 +46,8 @@ def draw_design(rng, count, size, extreme, choices):
     elif kind == "close" and size > 1:
         gap = 10 ** rng.uniform(-11, -3)
         X[:, -1] = X[:, 0] + gap * X[:, -1]
-        erased, power = single and gap < 1e-5, rng.choice([0, 0.7, 1])
-        # Under a prior, columns that agree to their rounding are taken to be exactly dependent.
-        truths[[0, -1], -1] = np.array([-1, 1]) / gap ** (
-            power * (not erased or not choices["prior"])
-        )
-        outlives &= not erased
+        truths[[0, -1], -1] = np.array([-1, 1]) / gap ** rng.choice([0, 0.7, 1])
+        outlives &= not single or gap > 1e-5
     elif kind == "spread":
         X *= 10 ** rng.uniform(-8, 8, (count, 1))
     elif kind == "powers":

@@ -37,9 +37,11 @@ def halfspaces(support: Support) -> tuple[Array, Array]:
     if prior is None:
         return G, g
     lower, upper = prior.lower.ravel(), prior.upper.ravel()
-    known = np.flatnonzero(lower == upper)
-    entries = np.concatenate([-1 - keys[fixed], known, known])
-    sides = np.concatenate([sides[fixed], np.repeat([1.0, -1.0], len(known))])
+    # These limits are in no program, so they are listed as they stand.
+    unlisted = (lower == upper) | block.coordinates.unheeded
+    above, below = (np.flatnonzero(unlisted & np.isfinite(limit)) for limit in (upper, lower))
+    entries = np.concatenate([-1 - keys[fixed], above, below])
+    sides = np.concatenate([sides[fixed], np.ones(len(above)), -np.ones(len(below))])
     normals = np.eye(len(lower))[entries] * sides[:, None]
     limits = np.where(sides > 0, upper[entries], -lower[entries])
     return np.concatenate([G, normals]), np.concatenate([g, limits])

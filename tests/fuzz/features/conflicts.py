@@ -1,5 +1,7 @@
 """A planted outlier: `InconsistentData` comes when no Θ fits, and all that it says is true."""
 
+from dataclasses import replace
+
 import numpy as np
 
 import setmember as sm
@@ -21,6 +23,11 @@ def trial(rng, extreme):
         found = sm.estimate(mode.problem(), backend=backend)[0]
     except sm.InconsistentData as conflict:
         _assert_true(mode, conflict)
+    except sm.InputError as error:
+        # Rightly refused if a huge Θ explains the outlier by the last digits of dependent columns.
+        doubtful = "Centre the features" in str(error) and not mode.precise
+        if not (doubtful and Oracle(replace(mode, prior=None)).smallest_scale() < 1):
+            raise
     else:
         claims.assert_member(mode, found.theta, found.magnitude)
     if mode.precise:

@@ -19,7 +19,8 @@ def trial(rng, extreme):
     entry = np.zeros(mode.truth.shape)
     entry.flat[rng.integers(entry.size)] = 1.0
     upper = found.bounds()[1][entry > 0].item()
-    assert upper <= found.support(entry) + 1e-6 * _entry_size(mode, entry, upper)
+    if mode.precise:
+        assert upper <= found.support(entry) + 1e-6 * _entry_size(mode, entry, upper)
     claims.assert_support(mode, found, entry * rng.choice([-1, 1]))
     x = rng.normal(size=len(mode.X)) / len(mode.X) @ mode.X
     claims.assert_support(mode, found, np.outer(rng.normal(size=len(entry)) / mode.shape.units, x))

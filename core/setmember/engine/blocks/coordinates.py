@@ -135,6 +135,7 @@ class Coordinates:
             return fixed_constraints(np.empty((0, self.unknowns)), np.empty(0), np.empty(0))
         G = self.jacobian()
         lower, upper = ((end - self.origin).ravel() for end in (self.prior.lower, self.prior.upper))
+        lower[self.unheeded], upper[self.unheeded] = -np.inf, np.inf
         lengths = norms(G) / self.typical_length
         used = (lengths > 0) & ((lower > -np.inf) | (upper < np.inf))
         lengths[~used] = 1.0
@@ -142,6 +143,15 @@ class Coordinates:
         seen = norms(G * ~self.free) / lengths / self.typical_length
         inward = np.minimum(inset * np.maximum(seen, _LEAST_INSET_SHARE), (upper - lower) / 4)
         return fixed_constraints(G / lengths[:, None], lower + inward, upper - inward).take(used)
+
+    @cached_property
+    def unheeded(self) -> Array:
+        """Flags the entries, row after row, whose limits programs leave out. They move 1e7 times
+        as fast as the rest along a faint axis, which the prior leaves open in any case."""
+        faint = self._variant.faint_axes
+        return np.concatenate(
+            [frame.null.any(axis=1) & (faint and frame.faint is not None) for frame in self.frames]
+        )
 
     def outer_box(self, fence: float = np.inf) -> Constraints:
         """A box that holds every member with room to spare, and keeps partial problems bounded.
@@ -170,5 +180,5 @@ class Coordinates:
     def _limited(self, row: int) -> Array:
         if self.prior is None or self._variant.all_axes:
             return np.full(self.origin.shape[1], self._variant.all_axes)
-        flags: Array = np.isfinite(self.prior.lower[row]) | np.isfinite(self.prior.upper[row])
-        return flags
+        flags = np.isfinite(self.prior.lower[row]) | np.isfinite(self.prior.upper[row])
+        return np.asarray(flags & ~self.unheeded.reshape(self.origin.shape)[row])

@@ -33,8 +33,7 @@ class Frame(NamedTuple):
     stride: float = 1.0
     """The multiple of `null` that moves Θ by about its own size."""
     faint: Array | None = None
-    """p×f, whitened: free directions that the last digits of the stored data do see. An estimate
-    stays off them, but the set includes them, since a Θ far along one can fit in another way."""
+    """p×f, whitened: free directions that the last digits of the stored data do see."""
 
     def with_faint_axes(self) -> "Frame":
         """The frame for the set and the verdict, in which `faint` is part of `basis`."""

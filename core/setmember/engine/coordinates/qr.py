@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from setmember.arrays import Array, nonzero_or_one, norms
+from setmember.engine.coordinates.faint import with_faint_part
 from setmember.engine.coordinates.frames import Frame, Whitening, known_entries, refined_origin
 from setmember.engine.coordinates.magnitude import (
     NearlyDependent,
@@ -16,7 +17,7 @@ from setmember.engine.coordinates.magnitude import (
     rough_magnitude,
     tightened,
 )
-from setmember.engine.coordinates.rank import Rank, faint_axes, find_rank, inverse_triangle
+from setmember.engine.coordinates.rank import Rank, find_rank, inverse_triangle
 from setmember.geometry.programs import nearest_point
 from setmember.model.errors import InputError
 from setmember.model.mode_data import ModeData
@@ -85,12 +86,16 @@ def whiten_by_qr(
             axes = axes_for(_weights(output.margins(imposed[j]), output.half))
             origin[j] = _origin(output, axes, origin[j])
         margins = output.margins(magnitude[j])
-        frame = _frame(output, axes, origin[j], magnitude[j], margins)
+        frame = _frame(output, axes, magnitude[j], margins)
         if not (np.isfinite(origin[j]).all() and frame.radius < np.inf):
             raise InputError(
                 f"Output {j} cannot be fitted in double precision: the sizes of the data and of "
                 "the noise are too far apart, so rescale them."
             )
+        if frame.null.size:
+            frame, covering = with_faint_part(frame, output, origin[j], magnitude[j], axes.scale)
+            if imposed is None:
+                magnitude[j], margins = covering, output.margins(covering)
         frames.append(frame)
         size = max(size, float(margins.max() / output.half) / rate)
     return Whitening(origin, frames, magnitude.copy, size, rate)
@@ -161,25 +166,15 @@ def _origin(output: Output, axes: _Axes, start: Array) -> Array:
     return _towards_prior(origin, output.half * axes.basis, output.half * axes.null, output.prior)
 
 
-def _frame(output: Output, axes: _Axes, origin: Array, magnitude: Array, margins: Array) -> Frame:
+def _frame(output: Output, axes: _Axes, magnitude: Array, margins: Array) -> Frame:
     weights, basis, null, Q = axes
     radius = 2 * float(norms(axes.scale * (output.half + margins))) / output.half
     level = Q.sum(axis=1) if weights is None else Q @ weights
     frame = Frame(basis, null, radius, level, int(np.count_nonzero(np.less(axes.scale, 1))))
     if not null.size:
         return frame
-    weighted = output.X * axes.scale
-    frame = frame._replace(stride=max(1.0, float(magnitude @ norms(weighted)) / output.half))
-    # A prior on the entries concerned says that Θ does not lie far along them.
-    if (prior := output.prior) and null[np.isfinite(prior.lower) | np.isfinite(prior.upper)].any():
-        return frame
-    faint = faint_axes(weighted, basis, null)
-    if not faint.size:
-        return frame
-    # The origin is not least squares along these axes, so members can be that much further off.
-    residuals = (output.y - output.centre - origin @ output.X) * axes.scale
-    further = float(norms(faint.T @ weighted @ residuals)) / output.half
-    return frame._replace(faint=faint, radius=radius + further)
+    stride = float(magnitude @ norms(output.X * axes.scale)) / output.half
+    return frame._replace(stride=max(1.0, stride))
 
 
 def _rank_of_unknown_entries(X: Array, Y: Array, unknown: Array | None, precision: float) -> Rank:

@@ -80,20 +80,6 @@ def find_rank(X: Array, Y: Array, precision: float) -> Rank:
     return Rank(indices, _projector(span_rows)[:, indices], null, weights)
 
 
-def faint_axes(X: Array, basis: Array, null: Array) -> Array:
-    """The combinations of `null` that the stored X sees by more than double precision's rounding,
-    whitened as `basis` is and orthogonal to it."""
-    Q = basis.T @ X
-    errors = rounding_rate(len(X)) * nonzero_or_one(norms(np.abs(null.T) @ np.abs(X)))
-    axes = null / errors
-    for _ in range(2):
-        axes = axes - basis @ (Q @ (X.T @ axes))
-    _, sizes, combinations = np.linalg.svd(X.T @ axes, full_matrices=False)
-    seen = sizes > len(null.T) ** 0.5
-    faint: Array = axes @ combinations[seen].T / sizes[seen]
-    return faint
-
-
 def inverse_triangle(R: Any) -> Array:
     """The inverse of a QR factor of columns near unit size, kept finite if it is singular."""
     R = R.copy()
