@@ -10,7 +10,7 @@ import setmember as sm
 from setmember_plugins import clarabel_backend, osqp_backend
 
 _DEFAULT_SOLVER = "clarabel"
-_STATUS = ("status", "infostring", "exit_status")
+_STATUS = ("status", "infostring", "exit_status", "converged")
 _ITERATIONS = ("iter", "iterations", "iter_num", "num_iterations")
 """Each solver's names for these, in what qpsolvers passes on."""
 _ON_JAX = ("jaxopt_osqp", "qpax")
