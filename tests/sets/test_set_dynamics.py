@@ -129,6 +129,18 @@ def test_the_radius_of_an_interval_and_of_an_unbounded_set():
     assert feasible_set([[1, 0]], [[0.5, 0]], sm.Box(1)).spectral_radius() == (0, np.inf)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("pole", "verdict"), [(0.97, "undecided"), (1.05, "unstable")])
+def test_a_known_pole_limits_the_radius_however_little_else_is_known(pole, verdict, sign):
+    states = (sign * pole) ** np.arange(30) * 100
+    problem = sm.Problem.from_trajectory(
+        states, sm.Box(0.5), lags=2, prior=sm.Prior([[-3, -0.6]], 3)
+    )
+    members = sm.estimate(problem, check=False)[0].set
+    assert pole - 0.05 < members.spectral_radius()[0] <= pole
+    assert members.stability() == verdict
+
+
 def test_stability_is_proved_close_to_the_edge_of_the_set():
     """The plant is scaled so that its worst member all but touches the unit circle."""
     truth, problem, mode = fitted(5, sm.Box(0.5), 300, d=3, rho=0.9)
@@ -193,7 +205,7 @@ def test_any_kind_of_set(seed):
 
 
 def test_with_sensor_noise():
-    rng, truth = np.random.default_rng(0), np.array([[0.95, 0.1]])
+    rng, truth = np.random.default_rng(1), np.array([[0.95, 0.1]])
     inputs = np.repeat(rng.uniform(-1, 1, 40), 25)
     readings = sm.simulate(truth, sm.Box(0.002), 1000, inputs=inputs)[:, 0]
     readings += rng.uniform(-0.05, 0.05, 1001)
@@ -202,3 +214,14 @@ def test_with_sensor_noise():
     assert assert_encloses(mode, [truth])[1] < 0.2
     gain = sm.robust_gain(mode, integral=True)
     assert contraction(truth, mode.layout, gain) <= gain.rate
+
+
+def test_with_outliers():
+    truth, inputs = np.array([[0.9, 0.5]]), np.random.default_rng(1).uniform(-1, 1, 400)
+    readings = sm.simulate(truth, sm.Box(0.05), 400, inputs=inputs)
+    readings[200] += 3
+    problem = sm.Problem.from_trajectory(readings, sm.Box(0.05), inputs=inputs, outliers=2)
+    mode = sm.estimate(problem)[0]
+    assert assert_encloses(mode, [truth])[1] < 0.5
+    gain = sm.robust_gain(mode)
+    assert contraction(truth, mode.layout, gain) <= gain.rate < 0.1

@@ -22,6 +22,8 @@ _MOST_BISECTIONS = 16
 _MOST_WIDENINGS = 60
 # So many of the largest poles are tried as the one that stays outside a circle.
 _MOST_WITNESSES = 6
+# A real pole is sought at these shares of the way from the middle to the lower limit found so far.
+_SHARES = np.geomspace(0.003, 0.95, 24)
 # x⁺ = a₁·x + a₂·x⁻ is stable exactly if each of these times (a₁, a₂) is under one (Jury's test).
 _SIDES_OF_TRIANGLE = np.array([[1.0, 1.0], [-1.0, 1.0], [0.0, -1.0]])
 
@@ -42,7 +44,8 @@ class Poles:
                 return "stable"
             if _one_outside(enclosure, 1.0):
                 return "unstable"
-        return "unstable" if self._mean_pole > 1 else "undecided"
+        grows = self._mean_pole > 1 or self._real_pole_beyond(np.ones(1))
+        return "unstable" if grows else "undecided"
 
     def spectral_radius(self) -> tuple[float, float]:
         if self._plants.order == 1:
@@ -54,7 +57,21 @@ class Poles:
         middle, inward, outward = _first_guess(best)
         lower = _nearest_proved(lambda r: r <= 0 or self._proves(_one_outside, r), middle, -inward)
         upper = _nearest_proved(lambda r: self._proves(_all_inside, r), middle, outward)
-        return max(lower, self._mean_pole), upper
+        lower = max(lower, self._mean_pole)
+        return max(lower, self._real_pole_beyond(middle - (middle - lower) * _SHARES)), upper
+
+    def _real_pole_beyond(self, radii: Array) -> float:
+        """The largest of `radii` past which every member of one output has a real pole, or 0.
+
+        That is so if the characteristic polynomial has changed sign there. This test needs no box.
+        """
+        if self._plants.outputs > 1:
+            return 0.0
+        points = np.concatenate([radii, -radii])
+        powers = points[:, None] ** -np.arange(1.0, self._plants.order + 1)
+        usable = np.isfinite(powers).all(axis=1)
+        least = -self._plants.row_support(-powers[usable])[:, 0]
+        return float(np.abs(points[usable])[least > 1 + ROUNDING].max(initial=0.0))
 
     @cached_property
     def _mean_pole(self) -> float:
