@@ -1,45 +1,47 @@
 """The exact feasible set and its least-squares member, kept up to date sample by sample."""
 
-import copy
 import math
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 
 from setmember.arrays import EPSILON, Array, read_only
-from setmember.engine.prepare import prepare_together
-from setmember.engine.prepared_mode import PreparedMode
-from setmember.engine.rounding import allowance, rounding_rate
-from setmember.engine.running_fit import RunningFit
+from setmember.forecasting.tube import Tube
 from setmember.model import checks
-from setmember.model.errors import BackendError, InconsistentData, InputError
+from setmember.model.errors import InputError
 from setmember.model.layout import Layout
 from setmember.model.limits import require_room
-from setmember.model.mode_data import ModeData
 from setmember.model.noise import noise_set
-from setmember.model.pairs import finite_pairs, require_size, surely_finite
+from setmember.model.outlier_budget import outlier_budget
+from setmember.model.pairs import finite_pairs, require_size
 from setmember.model.prior import optional_prior
 from setmember.model.text import for_console
-from setmember.online.factor import LossFactor
-from setmember.online.store import Store
-from setmember.sets.exact import exact_set
+from setmember.online.ahead import band_ahead
+from setmember.online.all_samples import AllSamples
+from setmember.online.fading import Drift, Window
+from setmember.online.memory import Memory
 from setmember.sets.feasible_set import FeasibleSet
-from setmember.sets.pruning import FEW_UNKNOWNS, prune, spanning
-from setmember.sets.sieve import Sieve
 
-_FIRST_PRUNING = 950
-_FIRST_PRUNING_WITH_DRIFT = 250
-_FIRST_PRUNING_WHEN_SWAMPED = 20_000
-_STRETCH = 256
-_SMALL = 1e100
+# A sample shorter than this is finite, and far from overflow in any product.
+_MODERATE = 1e100
+_SETTINGS = "outputs", "regressors", "noise", "window", "drift", "prior", "precision", "check"
 
 
 class OnlineEstimator:
     """At any time `theta` and `set` are those of `estimate` on all the samples so far.
 
-    With `window`, they are those of the last so many samples. With `drift`, a number or a d×p
-    array, each entry of Θ may move that far from one sample to the next, and `set` holds the Θ of
-    the latest sample. `precision` is the machine epsilon of data that were coarser than their type.
+    Args:
+        outputs: d, the length of y.
+        regressors: p, the length of x.
+        noise: W, as a noise set or a bound.
+        window: Only so many of the latest samples count.
+        drift: A number or a d×p array: each entry of Θ may move that far from one sample to the
+            next. `set` then holds the Θ of the latest sample.
+        prior: Limits on the entries of Θ.
+        precision: The machine epsilon of data that were coarser than their type.
+        check: False if you vouch for the model and for W; see `set.refutation`.
+        outliers: Must be zero. Any other budget is refused, with the reason.
     """
 
     def __init__(
@@ -52,87 +54,104 @@ class OnlineEstimator:
         drift: Any = None,
         prior: Any = None,
         precision: float = EPSILON,
+        check: bool = True,
+        outliers: Any = 0,
     ) -> None:
-        d, p = (
-            checks.whole_number(outputs, "outputs", 1),
-            checks.whole_number(regressors, "regressors", 1),
-        )
+        d = checks.whole_number(outputs, "outputs", 1)
+        p = checks.whole_number(regressors, "regressors", 1)
         require_room(d * p, f"A Θ of {d:,}×{p:,}", "give the sizes of one sample")
         self.layout = Layout(d, p)
+        require_size(self.layout)
         self.noise, self.prior = noise_set(noise, self.layout), optional_prior(prior, self.layout)
         self.window = None if window is None else checks.whole_number(window, "window", 1)
         self.drift = _drift_limits(drift, (d, p))
-        self.count = 0
+        if not isinstance(check, bool | np.bool_):
+            raise InputError(f"check must be True or False, not {check!r}.")
+        self.check = bool(check)
+        if outlier_budget(outliers):
+            raise InputError(
+                "An online estimator takes no budget of outliers: it drops each sample that others "
+                "imply, and would need it back if one of those proved wrong. Keep the samples, "
+                f"and fit them with sm.estimate(sm.Problem.from_pairs(..., outliers={outliers!r}))."
+            )
+        self._memory = self._empty_memory(checks.positive_number(precision, "precision", 1))
+
+    @property
+    def count(self) -> int:
         """How many samples have been taken."""
-        self._store, self._precision = (
-            Store.empty(p + d),
-            checks.positive_number(precision, "precision", 1),
-        )
-        require_size(self.layout)
-        self._factor = LossFactor(p, d) if self.window is None and self.drift is None else None
-        self._sieve: Sieve | None = None
-        self._magnitude: Array | None = None
-        self._most_stored = self._least_room()
-        self._prepared: PreparedMode | None = None
-        self._fit: RunningFit | None = None
-        self._theta: Array | None = None
-        self._set: FeasibleSet | None = None
-        self._witness = np.zeros((d, p))
-        """Some member. Only a sample that it fails to explain can empty the set."""
-        if self.prior is not None:
-            self._witness = self._witness.clip(self.prior.lower, self.prior.upper)
+        return self._memory.count
 
     @property
     def stored(self) -> int:
-        """How many samples are held now."""
-        return self._store.size
+        """How many samples are held now for the set."""
+        return self._memory.store.size
 
     @property
     def theta(self) -> Array:
-        """The minimiser of (4), d×p and read-only; of least norm while the data leave a choice."""
-        if self._theta is None:
-            with np.errstate(all="ignore"):
-                self._theta = self._witness = self._solve(self._factor)
-        return self._theta
+        """The member with the least squared residuals, d×p and read-only; of least norm while the
+        data leave a choice."""
+        return self._memory.theta()
 
     @property
     def set(self) -> FeasibleSet:
         """The feasible set as it is now; later updates do not change this object."""
-        if self._set is None:
-            with np.errstate(all="ignore"):
-                members = exact_set(self._current_problem(), member=self._witness)
-                self._set = FeasibleSet(members, self.layout, self.noise)
-        return self._set
+        return self._memory.feasible_set(self.check)
 
     def update(self, x: Any, y: Any) -> None:
         """Takes one sample, or a block with a row per sample.
 
         If no Θ explains them and the earlier ones, it raises InconsistentData and takes none.
         """
-        X, Y = checks.real_array(x, "x"), checks.real_array(y, "y")
+        X, Y, memory = checks.real_array(x, "x"), checks.real_array(y, "y"), self._memory
         d, p = self.layout[:2]
-        if self._sieve and self._factor and X.shape == (p,) and Y.shape == (d,):
-            row = np.concatenate((X, Y))
-            exact = X.itemsize == 8 == Y.itemsize or self._precision >= _precision(x, X, y, Y)
-            if exact and math.hypot(*row.tolist()) < _SMALL and self._sieve.passes(row):
-                self._factor.add_row(row)
-                self.count += 1
-                self._theta = None
+        if X.shape == (p,) and Y.shape == (d,):
+            row = np.concatenate((X, Y), dtype=float)
+            fine = (X is x and Y is y and X.itemsize == 8 == Y.itemsize) or (
+                memory.precision >= _precision(x, X, y, Y)
+            )
+            if fine and math.hypot(*row.tolist()) < _MODERATE and memory.add_plain_row(row):
                 return
-        columns = self._checked_columns(X, Y)
-        before = dict(vars(self))
-        try:
-            with np.errstate(all="ignore"):
-                self._precision = max(self._precision, _precision(x, X, y, Y))
-                if self._precision > before["_precision"]:
-                    self._hold(self._store)
-                if self._factor:
-                    self._take_together(columns, self._factor)
-                else:
-                    self._take_in_turn(columns)
-        except BaseException:
-            vars(self).update(before)
-            raise
+        memory.add(self._checked_columns(X, Y), _precision(x, X, y, Y))
+
+    def forecast(self, state: Any, inputs: Any) -> Tube:
+        """A proved band for the outputs of the steps to come, each steps×d.
+
+        Args:
+            state: The first regressors: the latest outputs, newest first, for each lag.
+            inputs: A row for each step, with the other regressors.
+        """
+        if self.drift is not None:
+            raise InputError("A forecast needs a Θ that stays as it is, and this one may drift.")
+        return band_ahead(self.set, self.theta, state, inputs)
+
+    def state(self) -> dict[str, Any]:
+        """The settings, then the memory as arrays and numbers. It shares none that can change."""
+        settings = self.noise, self.window, self.drift, self.prior, self._memory.precision
+        values = *self.layout[:2], *settings, self.check
+        return dict(zip(_SETTINGS, values, strict=True)) | self._memory.state()
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Self:
+        """The estimator whose `state()` this is."""
+        estimator = cls(**{name: state[name] for name in _SETTINGS})
+        estimator._memory.restore(state)
+        return estimator
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles and copies go through the state, and so share no buffer."""
+        return type(self).from_state, (self.state(),)
+
+    def __repr__(self) -> str:
+        d, p = self.layout[:2]
+        return for_console(
+            f"<OnlineEstimator of a {d}×{p} Θ: {self.count} samples taken, {self.stored} stored>"
+        )
+
+    def _empty_memory(self, precision: float) -> Memory:
+        model = self.layout, self.noise, self.prior, precision
+        if self.window is not None:
+            return Window(*model, self.drift, self.window)
+        return AllSamples(*model) if self.drift is None else Drift(*model, self.drift)
 
     def _checked_columns(self, X: Array, Y: Array) -> Array:
         d, p = self.layout[:2]
@@ -143,135 +162,6 @@ class OnlineEstimator:
                 f"for a block, not {X.shape} and {Y.shape}."
             )
         return finite_pairs(x, y, self.layout)[0]
-
-    def _take_together(self, columns: Array, factor: LossFactor) -> None:
-        count = columns.shape[1]
-        kept = np.flatnonzero(~self._sieve.passes(columns)) if self._sieve else np.arange(count)
-        if len(kept):
-            cutting = columns if len(kept) == count else columns.take(kept, 1)
-            self._hold(self._store.appended(cutting, kept + self.count))
-            if len(kept) > _STRETCH or self._unexplained(cutting).any():
-                self._witness = self._solve()
-            self._prune_if_full()
-        if count == 1:
-            factor.add_row(columns[:, 0])
-        else:
-            factor.add_columns(columns)
-        self.count += count
-        self._theta = None
-
-    def _take_in_turn(self, columns: Array) -> None:
-        """Where the past fades, a block must be consistent at each of its samples."""
-        while columns.size:
-            unexplained = np.flatnonzero(self._unexplained(columns[:, :_STRETCH]))
-            count = int(unexplained[0]) + 1 if len(unexplained) else min(len(columns.T), _STRETCH)
-            store = self._store.appended(columns[:, :count], self.count + np.arange(count))
-            columns, self.count = columns[:, count:], self.count + count
-            self._hold(store if self.window is None else store.since(self.count - self.window))
-            if len(unexplained):
-                self._theta = self._witness = self._solve()
-            if self.window is None:
-                self._prune_if_full()
-
-    def _unexplained(self, columns: Array) -> Array:
-        p = self.layout.regressors
-        X, Y, centre = columns[:p], columns[p:], self.noise.centre[:, None]
-        residuals = Y - self._witness @ X - centre
-        room = allowance(rounding_rate(p, self._precision), np.abs(self._witness), X, Y)
-        residuals -= residuals.clip(-room, room)
-        flags: Array = ~(self.noise.gauge((residuals + centre).T) <= 1)
-        return flags
-
-    def _hold(self, store: Store) -> None:
-        self._store = store
-        self._prepared = self._fit = self._theta = self._set = None
-
-    def _least_room(self) -> int:
-        d, p = self.layout[:2]
-        blocks, unknowns = (d, p) if self.noise.independent_outputs else (1, d * p)
-        if unknowns > FEW_UNKNOWNS:
-            # So many samples bound such a set that an earlier search would drop none.
-            return 3 * blocks * unknowns**2
-        return _FIRST_PRUNING if self.drift is None else _FIRST_PRUNING_WITH_DRIFT
-
-    def _prune_if_full(self) -> None:
-        if self.stored <= self._most_stored:
-            return
-        prepared = self._current_problem()
-        if (
-            self._factor
-            and prepared.allowance.swamped
-            and self.stored < _FIRST_PRUNING_WHEN_SWAMPED
-        ):
-            # The factor is of no use now, so the samples themselves must carry the loss.
-            self._most_stored = _FIRST_PRUNING_WHEN_SWAMPED
-            return
-        try:
-            kept, boxes = prune(prepared, self._witness, enough=int(0.6 * self._most_stored))
-        except BackendError:
-            # Keeping every sample is always right, and the next attempt has other data.
-            kept = np.arange(self.stored)
-        else:
-            if self.prior is not None:
-                # A prior can make every sample needless, but the loss acts only where samples see.
-                kept = np.union1d(kept, spanning(prepared))
-            if self._factor and not prepared.data.huge:
-                self._sieve = Sieve.around(prepared, boxes)
-            if self._factor and prepared.rank == self.layout.regressors:
-                self._magnitude = prepared.magnitude
-        growth = 2.0 if len(kept) > 0.8 * self.stored else 1.5
-        self._most_stored = max(self._least_room(), int(growth * len(kept)))
-        self._hold(self._store.only(kept))
-
-    def _current_problem(self) -> PreparedMode:
-        if self._prepared is None:
-            p, columns, places = self.layout.regressors, self._store.columns, self._store.places
-            if not len(places):
-                # A sample that says nothing stands in for none.
-                columns, places = np.append(np.zeros(p), self.noise.centre)[:, None], np.array([0])
-            widening = None
-            if self.drift is not None:
-                widening = self.drift @ np.abs(columns[:p]) * (max(self.count - 1, 0) - places)
-            huge = not surely_finite(columns)
-            data = ModeData(
-                columns[:p], columns[p:], self.prior, self._precision, places, huge, widening
-            )
-            self._prepared = prepare_together(data, self.noise)
-            if self._magnitude is not None:
-                # An allowance that grew would let back in what the dropped samples ruled out.
-                self._prepared.limit_magnitude(self._magnitude)
-        return self._prepared
-
-    def _solve(self, factor: LossFactor | None = None) -> Array:
-        """The minimiser of the loss in `factor`, or else of that of the stored samples."""
-        self._fit = self._fit or RunningFit(self._current_problem())
-        # Once there is a sieve, the minimiser moves little between samples.
-        near = self._witness if self._sieve else None
-        loss = None if factor is None else factor.rows(self.noise.half_width)
-        try:
-            return read_only(self._fit.minimiser(loss, near))
-        except InconsistentData as conflict:
-            raise InconsistentData(0, conflict.samples, conflict.scale, True) from None
-
-    def __copy__(self) -> Self:
-        """An estimator of its own: updates write into buffers, so none may be shared."""
-        return copy.deepcopy(self)
-
-    def __getstate__(self) -> dict[str, Any]:
-        store = self._store.only(np.arange(self.stored))
-        return vars(self) | {
-            "_store": store,
-            "_prepared": None,
-            "_fit": None,
-            "_set": None,
-            "_theta": None,
-        }
-
-    def __repr__(self) -> str:
-        d, p = self.layout[:2]
-        return for_console(
-            f"<OnlineEstimator of a {d}×{p} Θ: {self.count} samples taken, {self.stored} stored>"
-        )
 
 
 def _precision(x: Any, X: Array, y: Any, Y: Array) -> float:

@@ -40,8 +40,16 @@ class LossFactor:
         """R and C; None once their rounding has swamped noise of these `half_widths`."""
         if not all(map(float.__lt__, self._rounding, half_widths.tolist())):
             return None
-        used = self._rows[: self._used]
+        used = self.used_rows()
         return used[:, : self._regressors], used[:, self._regressors :]
+
+    def used_rows(self) -> Array:
+        return self._rows[: self._used]
+
+    def restore(self, rows: Array) -> None:
+        """Takes up what `used_rows` gave."""
+        self._rows[: len(rows)], self._used = rows, len(rows)
+        self._note_rounding()
 
     def _condensed(self, columns: Array) -> Array:
         """Rows with the loss of these samples: only p of them, where Cholesky is safe."""

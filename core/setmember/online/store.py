@@ -34,19 +34,26 @@ class Store(NamedTuple):
         return self.positions[self.start : self.end]
 
     def appended(self, columns: Array, places: Array) -> "Store":
-        store = self
-        if self.end + len(places) > len(self.positions):
-            room = len(places) + self.size // 2 + 32
-            buffer = np.zeros((len(self.buffer), self.size + room))
-            positions = np.zeros(self.size + room, dtype=int)
-            buffer[:, : self.size], positions[: self.size] = self.columns, self.places
-            store = Store(buffer, positions, 0, self.size)
-        end = store.end + len(places)
-        store.buffer[:, store.end : end], store.positions[store.end : end] = columns, places
-        return Store(store.buffer, store.positions, store.start, end)
+        buffer, positions, start, end = self._with_room(len(places))
+        new = slice(end, end + len(places))
+        buffer[:, new], positions[new] = columns, places
+        return Store(buffer, positions, start, new.stop)
 
-    def since(self, place: int) -> "Store":
-        return self._replace(start=self.start + int(self.places.searchsorted(place)))
+    def with_row(self, row: Array, place: int) -> "Store":
+        buffer, positions, start, end = self._with_room(1)
+        buffer[:, end], positions[end] = row, place
+        return Store(buffer, positions, start, end + 1)
+
+    def last(self, count: int) -> "Store":
+        return Store(self.buffer, self.positions, max(self.start, self.end - count), self.end)
 
     def only(self, samples: Array) -> "Store":
         return Store(self.columns.take(samples, 1), self.places[samples], 0, len(samples))
+
+    def _with_room(self, count: int) -> "Store":
+        if self.end + count <= len(self.positions):
+            return self
+        length = self.size + count + self.size // 2 + 32
+        buffer, positions = np.zeros((len(self.buffer), length)), np.zeros(length, dtype=int)
+        buffer[:, : self.size], positions[: self.size] = self.columns, self.places
+        return Store(buffer, positions, 0, self.size)

@@ -1,6 +1,7 @@
 """Finds the samples that may still bound the set, for whoever cannot keep them all."""
 
-from typing import NamedTuple
+from collections.abc import Generator
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,47 +15,75 @@ from setmember.model.errors import BackendError
 from setmember.model.mode_data import ModeData
 from setmember.model.prior import Prior
 from setmember.sets.facets import narrowings
+from setmember.sets.sieve import Sieve
 from setmember.sets.support import Sessions
 
-FEW_UNKNOWNS = 16
-"""Up to this many in a block, pruning is quick and leaves few samples."""
+_Result = TypeVar("_Result")
+Steps = Generator[None, None, _Result]
+"""Work that pauses after each short step, so that it can be spread over many updates."""
+
 # The last test takes time quadratic in the samples, and helps only where many tie.
 _MOST_FOR_TIES = 1000
+# The checks of W read a block's largest residuals, so this many stay, and two for each unknown.
+_EDGE_SAMPLES = 24
 
 
 class Pruned(NamedTuple):
     kept: Array
-    """The samples that give the same set."""
-    boxes: list[Enclosure]
-    """Round each block's set."""
+    """The samples that give the same set, and those nearest W's edge."""
+    sieve: Sieve | None
+    """For the samples to come; None if Θ drifts, or the data are near overflow."""
+    magnitude: Array | None
+    """A bound on |Θ| for every member; None while the data leave a direction free."""
 
 
-def prune(prepared: PreparedMode, member: Array, enough: int) -> Pruned:
+def prune(prepared: PreparedMode, member: Array, enough: int) -> Steps[Pruned]:
     """Dearer tests run while over `enough` samples remain. `member` is a Θ in the set."""
+    kept, boxes = yield from _bounding(prepared, member, enough)
+    if prepared.prior is not None:
+        # A prior can make every sample needless, but the loss acts only where samples see.
+        kept = np.union1d(kept, _spanning(prepared))
+    yield
+    middle = prepared.theta([box.middle for box in boxes])
+    gauges = prepared.gauges(middle)
+    most = min(_EDGE_SAMPLES + 2 * prepared.unknowns, prepared.count)
+    nearest = np.argpartition(gauges, -most, axis=1)[:, -most:]
+    kept, edge = np.union1d(kept, nearest), np.take_along_axis(gauges, nearest[:, :1], 1)[:, 0]
+    yield
+    steady = prepared.data.widening is None and not prepared.data.huge
+    sieve = Sieve.around(prepared, boxes, edge) if steady else None
+    return Pruned(kept, sieve, prepared.magnitude if prepared.rank == member.shape[1] else None)
+
+
+def _bounding(
+    prepared: PreparedMode, member: Array, enough: int
+) -> Steps[tuple[Array, list[Enclosure]]]:
+    """The samples that may bound the set, and a box round each block's set."""
     supports, faces = Sessions(prepared, 0, member).supports(), prepared.blocks[0].faces
     for rough in (True, False):
-        boxes = [support.enclosure(rough=rough) for support in supports]
-        if not all(np.isfinite(box.radii).all() for box in boxes):
-            raise BackendError("The set has no finite box.")
-        keys = [
-            s.block.touching(box, s.session.scale) for s, box in zip(supports, boxes, strict=True)
-        ]
+        boxes, keys = [], []
+        for support in supports:
+            boxes.append(box := support.enclosure(rough=rough))
+            if not np.isfinite(box.radii).all():
+                raise BackendError("The set has no finite box.")
+            yield
+            keys.append(support.block.touching(box, support.session.scale))
         kept = np.unique(np.concatenate(keys) // faces)
         if len(kept) <= enough // 3:
             break
     curved, drifts = prepared.blocks[0].curved, prepared.data.widening is not None
     if len(kept) <= enough or (prepared.allowance.swamped and (curved or not drifts)):
-        return Pruned(kept, boxes)
+        return kept, boxes
     if curved:
-        return Pruned(_on_hull(prepared, member, kept, enough), boxes)
+        return (yield from _on_hull(prepared, member, kept, enough)), boxes
     for found in zip(*map(narrowings, supports, boxes, keys), strict=True):
         kept = np.unique(np.concatenate([each.keys[~each.fixed] for each, _ in found]) // faces)
         if not enough < len(kept) <= _MOST_FOR_TIES:
             break
-    return Pruned(kept, boxes)
+    return kept, boxes
 
 
-def spanning(prepared: PreparedMode) -> Array:
+def _spanning(prepared: PreparedMode) -> Array:
     """Samples that see every direction that any sample sees, by Gram-Schmidt with pivoting."""
     chosen = []
     for basis in {id(frame.basis): frame.basis for frame in prepared.frames}.values():
@@ -67,7 +96,7 @@ def spanning(prepared: PreparedMode) -> Array:
     return np.array(chosen, dtype=int)
 
 
-def _on_hull(prepared: PreparedMode, member: Array, samples: Array, enough: int) -> Array:
+def _on_hull(prepared: PreparedMode, member: Array, samples: Array, enough: int) -> Steps[Array]:
     """For an ellipsoid: a sample in the convex hull of the others, their negatives and W holds
     wherever they do. Those outside it bound the polar polytope, which is a problem with a box."""
     facets, rounder = prepared.noise.geometry
@@ -79,5 +108,6 @@ def _on_hull(prepared: PreparedMode, member: Array, samples: Array, enough: int)
     nothing, prior = np.zeros((1, len(samples))), Prior(-limits, limits)
     data = ModeData(points, nothing, prior, prepared.data.precision)
     polar = prepare_together(data, Box([1.0]), prepared.tolerance)
-    on_hull: Array = samples[prune(polar, np.zeros(limits.shape), enough).kept]
+    kept, _ = yield from _bounding(polar, np.zeros(limits.shape), enough)
+    on_hull: Array = samples[kept]
     return on_hull

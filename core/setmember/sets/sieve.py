@@ -13,6 +13,8 @@ from setmember.engine.prepared import Prepared
 _FREE_REACH, _UNREAD_REACH = 1e10, 1e100
 # A gauge below this is below one despite the sieve's own rounding.
 _LIMIT = 1 - 1e-9
+# Gauges that are closer than this tie, and more of them tell the checks nothing new.
+_TIE = 1e-8
 
 
 class Sieve(NamedTuple):
@@ -23,14 +25,16 @@ class Sieve(NamedTuple):
     constant: Array
     axes: Array
     swing: Array
+    least_swing: Array
     two_sided: bool
     """Whether each row of `linear` stands for two opposite facets, as a box's do."""
     rounded: int
     """So many of its first rows give the curved face, as their norm."""
 
     @classmethod
-    def around(cls, prepared: Prepared, boxes: list[Enclosure]) -> "Sieve":
-        """`boxes` has one for each block."""
+    def around(cls, prepared: Prepared, boxes: list[Enclosure], edge: Array) -> "Sieve":
+        """`boxes` has one for each block. So has `edge`: a gauge above it at the box's middle is
+        among the largest so far, and the sieve holds that sample back too."""
         noise, frames, outputs = prepared.noise, prepared.frames, len(prepared.frames)
         pairs = [(b.coordinates, box) for b, box in zip(prepared.blocks, boxes, strict=True)]
         middle = np.concatenate([coordinates.theta(box.middle) for coordinates, box in pairs])
@@ -51,11 +55,13 @@ class Sieve(NamedTuple):
             facets, normals = noise.geometry.facets, noise.geometry.normals
             rounder = rounder if noise.geometry.rounder is None else noise.geometry.rounder
         rows = np.vstack([rounder, facets]) / noise.half_width
+        linear, swing = rows @ np.hstack([-middle, np.eye(outputs)]), np.abs(normals) @ swing
         return cls(
-            rows @ np.hstack([-middle, np.eye(outputs)]),
+            linear,
             rows @ -noise.centre,
             np.vstack(axes),
-            np.abs(normals) @ swing,
+            swing,
+            np.broadcast_to(1 - edge - _TIE, len(swing)).copy(),
             noise.independent_outputs,
             len(rounder),
         )
@@ -70,6 +76,7 @@ class Sieve(NamedTuple):
             gauges[rounded - 1] = np.sqrt(np.square(gauges[:rounded]).sum(axis=0))
             gauges = gauges[rounded - 1 :]
         along = self.axes.dot(samples[: self.axes.shape[1]])
-        gauges += self.swing.dot(np.abs(along, along))
+        least = self.least_swing if samples.ndim == 1 else self.least_swing[:, None]
+        gauges += np.maximum(self.swing.dot(np.abs(along, along)), least)
         flags: Array = np.maximum.reduce(gauges) < _LIMIT
         return flags
