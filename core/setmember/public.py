@@ -1,7 +1,7 @@
 """The names that `import setmember` offers."""
 
 from setmember.backends.hooks import hookimpl
-from setmember.backends.interface import QP, Backend, Group, QPResult, Solution
+from setmember.backends.interface import QP, Backend, Group, QPResult, Solution, Stream
 from setmember.backends.registry import registry as _registry
 from setmember.bandits.cautious import CautiousBandit
 from setmember.bandits.greedy import GreedyBandit
@@ -69,6 +69,7 @@ __all__ = [
     "SetMemberError",
     "Solution",
     "Stalled",
+    "Stream",
     "Unsupported",
     "Validation",
     "WrongAnswer",

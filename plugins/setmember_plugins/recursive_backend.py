@@ -5,11 +5,20 @@ import setmember as sm
 _BLOCK = 1000
 
 
-def solve(group: sm.Group) -> sm.Solution:
-    X, Y = group.X, group.Y
-    online = sm.OnlineEstimator(
-        Y.shape[1], X.shape[1], group.noise, prior=group.prior, precision=group.precision
+def online_polytope(stream: sm.Stream) -> sm.OnlineEstimator:
+    # The model is checked by whoever calls a backend.
+    return sm.OnlineEstimator(
+        stream.outputs,
+        stream.regressors,
+        stream.noise,
+        prior=stream.prior,
+        precision=stream.precision,
+        check=False,
     )
+
+
+def solve(group: sm.Group) -> sm.Solution:
+    X, Y, online = group.X, group.Y, online_polytope(sm.Stream.of(group))
     for start in range(0, len(X), _BLOCK):
         online.update(X[start : start + _BLOCK], Y[start : start + _BLOCK])
     return sm.Solution(online.theta, info={"stored": online.stored})
@@ -19,5 +28,12 @@ def solve(group: sm.Group) -> sm.Solution:
 def setmember_backends() -> list[sm.Backend]:
     about = "the online polytope, fed the samples in order"
     return [
-        sm.Backend("recursive", solve, description=about, libraries=("daqp",), takes_options=False)
+        sm.Backend(
+            "recursive",
+            solve,
+            description=about,
+            libraries=("daqp",),
+            takes_options=False,
+            online=online_polytope,
+        )
     ]

@@ -99,6 +99,7 @@ def test_the_online_task_measures_latency_memory_and_width():
         assert 300 * row["latency_mean"] < row["seconds"]
     assert (exact["width"], exact["distance"]) == pytest.approx((1, 0), abs=1e-6)
     assert (baseline["width"], baseline["state_bytes"] < exact["state_bytes"]) == (None, True)
+    assert rows["obe", 300]["width"] > 1
     assert rows["recursive", 60]["inconsistent"]
     with pytest.raises(sm.InputError, match="needs a backend with an online estimator"):
         run(suite, None, task="online", backends=["osqp"])

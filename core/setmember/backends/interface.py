@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, get_args
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple, Protocol, get_args
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from setmember.arrays import Array, one_sided
+from setmember.arrays import EPSILON, Array, one_sided
 from setmember.model.errors import InputError
 from setmember.model.noise import NoiseSet
 from setmember.model.prior import Prior
@@ -114,6 +115,34 @@ class Group(NamedTuple):
     """The machine epsilon of the user's data."""
 
 
+class Stream(NamedTuple):
+    """What an online estimator is told before its first sample; the last five are as in Group."""
+
+    outputs: int
+    regressors: int
+    noise: NoiseSet
+    prior: Prior | None = None
+    tolerance: float = 1e-8
+    options: Mapping[str, Any] = MappingProxyType({})
+    precision: float = EPSILON
+
+    @classmethod
+    def of(cls, group: Group) -> "Stream":
+        """The stream that would bring the samples of `group`."""
+        return cls(group.Y.shape[1], group.X.shape[1], *group[2:])
+
+
+class OnlineMethod(Protocol):
+    """A plugin's online estimator. One that encloses the set also has `bounds()`, giving the lower
+    and the upper limits of Θ, or a `set` that has."""
+
+    @property
+    def theta(self) -> Array: ...
+
+    def update(self, x: Array, y: Array) -> None:
+        """Takes one sample, or raises InconsistentData."""
+
+
 class Solution(NamedTuple):
     """An answer with more than Θ: an enclosure of the set, or facts for the user."""
 
@@ -142,6 +171,8 @@ class Backend:
     sparse: bool = False
     """Whether, with presolve=False, P and G come as scipy's `csc_matrix`. Otherwise, and always on
     the prepared path, they are dense."""
+    online: Callable[[Stream], OnlineMethod] | None = None
+    """Starts an estimator that takes the samples one at a time, if the method has one."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
@@ -155,6 +186,8 @@ class Backend:
             raise InputError(f"Backend {self.name!r} needs a tuple of names for its libraries.")
         if not callable(self.solve or self.solve_qp):
             raise InputError(f"Backend {self.name!r} needs a function to solve with.")
+        if self.online is not None and not callable(self.online):
+            raise InputError(f"Backend {self.name!r} needs a function or a class for `online`.")
         if self.solve_qp and self.objective not in ("least-squares", "feasibility"):
             raise InputError(
                 f"Backend {self.name!r} solves QPs, so it is for least-squares or feasibility."

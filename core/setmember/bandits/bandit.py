@@ -11,7 +11,7 @@ from setmember.model import checks
 from setmember.model.errors import InconsistentData, InputError
 from setmember.model.noise import NoiseSet
 from setmember.online.estimator import OnlineEstimator
-from setmember.sets.dynamics.poles import Verdict
+from setmember.sets.dynamics.poles import Poles, Verdict
 
 _MOST_MODES = 10_000
 """Each mode has an estimator, and each must be tried several times."""
@@ -20,10 +20,11 @@ _MOST_MODES = 10_000
 class Bandit(ABC):
     """Chooses the mode p of x[t+1] = A_p x[t] + w, where no A_p is known. Modes count from 0.
 
-    `noise` is one set for all modes, or a dict of them by mode.
+    `noise` is one set for all modes, or a dict of them by mode. With `check=False` you vouch
+    for the model and for W; otherwise a mode whose data refute them gets no verdict.
     """
 
-    def __init__(self, modes: int, noise: Any, *, seed: Any = 0) -> None:
+    def __init__(self, modes: int, noise: Any, *, seed: Any = 0, check: bool = True) -> None:
         self.modes = checks.whole_number(modes, "modes", 1)
         if self.modes > _MOST_MODES:
             raise InputError(f"A bandit takes at most {_MOST_MODES:,} modes, not {modes:,}.")
@@ -31,7 +32,7 @@ class Bandit(ABC):
         for each in self._noise:
             if not isinstance(each, NoiseSet):
                 raise InputError(f"A bandit needs a noise set, such as sm.Box(0.5), not {each!r}.")
-        self._rng = checks.generator(seed)
+        self._rng, self.check = checks.generator(seed), check
         self.estimators: tuple[OnlineEstimator, ...] = ()
         """One for each mode, from the first observation on, which gives the state's dimension."""
         self._verdicts: list[tuple[int, Verdict]] = [(0, "undecided")] * self.modes
@@ -54,7 +55,7 @@ class Bandit(ABC):
         before, after = _states(x, y, self.estimators[0].layout.outputs if self.estimators else 0)
         size = len(before)
         estimators = self.estimators or tuple(
-            OnlineEstimator(size, size, noise) for noise in self._noise
+            OnlineEstimator(size, size, noise, check=self.check) for noise in self._noise
         )
         try:
             # The caller's own arrays, as their type tells how coarsely they were rounded.
@@ -87,7 +88,7 @@ class Bandit(ABC):
         tried_at, verdict = self._verdicts[mode]
         # A feasible set only shrinks, so a proof holds for good.
         if verdict == "undecided" and tried_at < self.counts[mode]:
-            verdict = self.estimators[mode].set.stability()
+            verdict = self._proved(mode)
             self._verdicts[mode] = self.counts[mode], verdict
         return verdict
 
@@ -96,6 +97,13 @@ class Bandit(ABC):
 
     def _learn(self, mode: int, x: Array, y: Array) -> None:  # noqa: B027
         """For what a policy keeps beside the estimators."""
+
+    def _proved(self, mode: int) -> Verdict:
+        """The model is checked only when there is a verdict to withhold."""
+        members = self.estimators[mode].set
+        with np.errstate(all="ignore"):
+            verdict = Poles(members.plants).stability()
+        return "undecided" if verdict == "undecided" or members.refutation else verdict
 
     def _may_be(self, mode: int, verdict: Verdict) -> bool:
         """The estimate is a member of the set, so no proof can go against it."""

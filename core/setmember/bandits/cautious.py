@@ -19,8 +19,8 @@ class CautiousBandit(Bandit):
     the smallest estimated spectral radius.
     """
 
-    def __init__(self, modes: int, noise: Any, *, seed: Any = 0) -> None:
-        super().__init__(modes, noise, seed=seed)
+    def __init__(self, modes: int, noise: Any, *, seed: Any = 0, check: bool = True) -> None:
+        super().__init__(modes, noise, seed=seed, check=check)
         self._beliefs: Beliefs | None = None
         self._candidates = list(range(self.modes))
         self._latest = 0
@@ -54,4 +54,4 @@ class CautiousBandit(Bandit):
             return False
         self._attempts[mode, verdict] = estimator.count
         # Not from what `stability` remembers, or the user's questions could change the choices.
-        return self._may_be(mode, verdict) and estimator.set.stability() == verdict
+        return self._may_be(mode, verdict) and self._proved(mode) == verdict

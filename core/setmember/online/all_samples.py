@@ -32,7 +32,9 @@ class AllSamples(Memory):
         super().__init__(layout, noise, prior, precision)
         self._factor = LossFactor(layout.regressors, layout.outputs)
         self._latest = LatestSamples(layout.regressors + layout.outputs)
-        self._pruner = Pruner(first_limit(layout, noise, _FIRST_PRUNING), _FIRST_PRUNING_WHEN_SWAMPED)
+        self._pruner = Pruner(
+            first_limit(layout, noise, _FIRST_PRUNING), _FIRST_PRUNING_WHEN_SWAMPED
+        )
         self._sieve: Sieve | None = None
 
     def add_plain_row(self, row: Array) -> bool:

@@ -25,6 +25,11 @@ _PATIENCE = 20
 class Memory(ABC):
     """A sample is x followed by y: a *row* if it comes alone, or one of a block's *columns*."""
 
+    # Each is worked out when it is first needed, and stands until the samples change.
+    _held: HeldSamples | None
+    _theta: Array | None
+    _set: FeasibleSet | None
+
     def __init__(
         self, layout: Layout, noise: NoiseSet, prior: Prior | None, precision: float
     ) -> None:
@@ -91,9 +96,7 @@ class Memory(ABC):
 
     def _hold(self, store: Store) -> None:
         self.store = store
-        self._held: HeldSamples | None = None
-        self._theta: Array | None = None
-        self._set: FeasibleSet | None = None
+        self._held = self._theta = self._set = None
 
     def _data(self, store: Store) -> ModeData:
         p, columns = self.layout.regressors, store.columns

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from setmember.backends.interface import Backend, Group, Solution
+from setmember.backends.interface import Backend, Group, Solution, Stream
 from setmember.bench.cases import Instance
 from setmember.bench.judging.estimate_task import EstimateTask
 from setmember.bench.judging.observed import Observed, OnProgram
-from setmember.online.estimator import OnlineEstimator
 
 
 class OnlineTask(EstimateTask):
@@ -29,7 +28,8 @@ class OnlineTask(EstimateTask):
         tolerance: float,
         options: Mapping[str, Any],
     ) -> None:
-        self._start = _STARTS[backend.name]
+        assert backend.online is not None
+        self._start = backend.online
         self._estimators: list[Any] = []
         self._latencies: list[float] = []
         streaming = replace(backend, solve=self._stream, solve_qp=None)
@@ -37,7 +37,7 @@ class OnlineTask(EstimateTask):
 
     @staticmethod
     def accepts(backend: Backend, presolve: bool) -> bool:
-        return presolve and backend.name in _STARTS
+        return presolve and backend.online is not None
 
     def attempt(self, on_program: OnProgram | None = None) -> Observed:
         self._estimators, self._latencies = [], []
@@ -58,7 +58,7 @@ class OnlineTask(EstimateTask):
         return fields
 
     def _stream(self, group: Group) -> Solution:
-        estimator = self._start(group)
+        estimator = self._start(Stream.of(group))
         self._estimators.append(estimator)
         for x, y in zip(np.array(group.X, order="C"), np.array(group.Y, order="C"), strict=True):
             start = perf_counter()
@@ -66,25 +66,6 @@ class OnlineTask(EstimateTask):
                 estimator.update(x, y)
             finally:
                 self._latencies.append(perf_counter() - start)
-        limits = estimator.set.bounds() if hasattr(estimator, "set") else ()
+        enclosure: Any = getattr(estimator, "set", estimator)
+        limits = enclosure.bounds() if hasattr(enclosure, "bounds") else ()
         return Solution(estimator.theta, *limits)
-
-
-def _polytope(group: Group) -> OnlineEstimator:
-    shape = group.Y.shape[1], group.X.shape[1]
-    return OnlineEstimator(*shape, group.noise, prior=group.prior, precision=group.precision)
-
-
-class _RecursiveLeastSquares:
-    def __init__(self, group: Group) -> None:
-        self.theta = np.zeros((group.Y.shape[1], group.X.shape[1]))
-        self._covariance = 1e8 * np.eye(group.X.shape[1])
-
-    def update(self, x: Any, y: Any) -> None:
-        pull = self._covariance @ x
-        gain = pull / (1 + x @ pull)
-        self.theta += np.outer(y - self.theta @ x, gain)
-        self._covariance -= np.outer(gain, pull)
-
-
-_STARTS: dict[str, Any] = {"recursive": _polytope, "ols": _RecursiveLeastSquares}
