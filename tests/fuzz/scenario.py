@@ -40,6 +40,16 @@ class Scenario:
     modes: dict[int, Mode]
     choices: dict
     """What was drawn: source, noise, fill, prior, modes, dtype, samples, outputs and design."""
+    arguments: dict
+    """What the problem was built from."""
+
+    def rebuilt(self, **changes):
+        return _problem(self.arguments | changes)
+
+
+def _problem(arguments):
+    build = sm.Problem.from_pairs if "X" in arguments else sm.Problem.from_trajectory
+    return build(**arguments)
 
 
 def draw_scenario(rng, extreme, **fixed):
@@ -62,7 +72,7 @@ def draw_scenario(rng, extreme, **fixed):
     labels = rng.integers(choices["modes"], size=choices["samples"])
     w = draw_noise(rng, shape, len(labels), choices["fill"])
     source = _pairs if choices["source"] == "pairs" else _trajectory
-    X, Y, rows, truths, sizes, build = source(rng, extreme, choices, labels, w, units, decades)
+    X, Y, rows, truths, sizes, arguments = source(rng, extreme, choices, labels, w, units, decades)
     note("%s", choices)
     precise = choices["dtype"] == "float64" and choices["design"] not in ILL_CONDITIONED
     modes = {}
@@ -71,7 +81,8 @@ def draw_scenario(rng, extreme, **fixed):
         own = labels[: len(X)] == label
         modes[label] = Mode(X[own], Y[own], rows[own], truths[label], shape, prior, precise)
     priors = {label: mode.prior for label, mode in modes.items()}
-    return Scenario(build(shape.noise_set(), priors), modes, choices)
+    arguments |= {"noise": shape.noise_set(), "prior": priors}
+    return Scenario(_problem(arguments), modes, choices, arguments)
 
 
 def _units(rng, decades, count):
@@ -90,11 +101,7 @@ def _pairs(rng, extreme, choices, labels, w, units, decades):
         X = X.astype(choices["dtype"]).astype(X.dtype)
     Y = np.einsum("ijk,ik->ij", truths[labels], X) + w
     X, Y = X.astype(choices["dtype"]), Y.astype(choices["dtype"])
-
-    def build(noise, prior):
-        return sm.Problem.from_pairs(X, Y, noise, modes=labels, prior=prior)
-
-    return X, Y, np.arange(len(X)), truths, sizes, build
+    return X, Y, np.arange(len(X)), truths, sizes, {"X": X, "Y": Y, "modes": labels}
 
 
 def _trajectory(rng, extreme, choices, labels, w, units, decades):
@@ -133,11 +140,7 @@ def _trajectory(rng, extreme, choices, labels, w, units, decades):
     settings["modes"] = settings["modes"].astype(int)
     if inputs:
         settings.update(inputs=u[: len(x) - 1], input_lags=input_lags, delay=delay)
-
-    def build(noise, prior):
-        return sm.Problem.from_trajectory(states, noise, prior=prior, **settings)
-
-    return X, states[rows + 1], rows, truths, sizes, build
+    return X, states[rows + 1], rows, truths, sizes, {"states": states, **settings}
 
 
 def companion(theta, lags):

@@ -10,7 +10,8 @@ WEIGHT = 1
 
 
 def trial(rng, extreme):
-    problem, truths = draw_readings(rng, extreme)
+    arguments, truths = draw_readings(rng, extreme)
+    problem = sm.Problem.from_trajectory(**arguments)
     fit = sm.estimate(problem, check=False)
     for label, mode in fit.items():
         truth = truths[label]
@@ -24,7 +25,7 @@ def trial(rng, extreme):
 
 
 def draw_readings(rng, extreme):
-    """A problem with sensor noise, and the true Θ of each mode."""
+    """The arguments of a trajectory with sensor noise, and the true Θ of each mode."""
     outputs, lags = [(1, 1), (1, 1), (1, 2), (1, 2), (1, 3), (2, 1), (2, 1), (2, 2), (3, 1)][
         rng.integers(9)
     ]
@@ -74,9 +75,7 @@ def draw_readings(rng, extreme):
     priors = {k: draw_prior(rng, truths[k], sizes) for k in np.unique(modes).tolist()}
     settings = {"inputs": u, "input_lags": 1, "delay": delays.tolist()} if inputs else {}
     settings |= {"lags": lags, "offset": offset, "prior": priors if rng.random() < 0.3 else None}
-    return sm.Problem.from_trajectory(
-        y, noise, modes=modes, sensor_noise=sensor, **settings
-    ), truths
+    return {"states": y, "noise": noise, "modes": modes, "sensor_noise": sensor} | settings, truths
 
 
 def _plant(rng, kind, outputs, lags, others):

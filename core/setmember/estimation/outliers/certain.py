@@ -11,7 +11,7 @@ import numpy as np
 
 from setmember.arrays import Array, nonzero_or_one, norms
 from setmember.estimation.outliers.footprints import Footprints
-from setmember.estimation.outliers.samples import INSIDE, Samples
+from setmember.estimation.outliers.samples import AMPLE, INSIDE, Samples
 from setmember.estimation.outliers.spare import MOST_PROGRAMS, spare_set, swings
 from setmember.sets.theta_set import ThetaSet
 
@@ -77,7 +77,7 @@ def spend_on_suspects(modes: list[Explained], budget: int, footprints: Footprint
 def _beyond(mode: Explained, swing: Array) -> Array:
     """Flags the suspects that stay outside W though Θx moves by `swing`, which is d×n."""
     theta, _, suspects = mode
-    reach = suspects.noise.half_width[:, None] * suspects.scale + suspects.rounding(theta)
+    reach = suspects.noise.half_width[:, None] * suspects.scale + AMPLE * suspects.rounding(theta)
     outside = np.abs(suspects.residuals(theta)) > INSIDE * (reach + swing)
     return np.asarray(outside.any(axis=0))
 
@@ -103,7 +103,7 @@ def _beyond_ellipsoid(mode: Explained, spare: int, footprints: Footprints) -> Ar
         return nothing
     used = sound.take(np.concatenate(groups))
     half = sound.noise.half_width[:, None]
-    slack = np.abs(used.residuals(theta)) + half * used.scale + used.rounding(theta)
+    slack = np.abs(used.residuals(theta)) + half * used.scale + AMPLE * used.rounding(theta)
     X = used.data.X / (slack / half).max(axis=0)
     units = nonzero_or_one(norms(X))[:, None]
     values, vectors = np.linalg.eigh((X / units) @ (X / units).T)

@@ -1,6 +1,7 @@
 """Fits every mode of a problem that allows for outliers. The modes share one budget."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -20,8 +21,9 @@ from setmember.estimation.outliers.search import CENTRAL
 from setmember.model.box import Box
 from setmember.model.errors import InconsistentData, InputError, Label
 from setmember.model.mode_data import ModeData
-from setmember.model.noise import Auto, NoiseSet
+from setmember.model.noise import Auto
 from setmember.model.problem import Problem
+from setmember.sets.union import Union
 
 Fits = dict[Label, ModeEstimate]
 Fitter = Callable[[dict[Label, ModeData]], Fits]
@@ -30,10 +32,11 @@ Fitter = Callable[[dict[Label, ModeData]], Fits]
 _MOST_PARDONS = 10
 
 
-def fit_with_outliers(problem: Problem, fit: Fitter) -> Fits:
-    job = _Job(problem, fit)
+def fit_with_outliers(problem: Problem, fit: Fitter, set_aside: list[int] | None = None) -> Fits:
+    """`set_aside` gives the rows that an earlier fit of this very problem chose."""
+    job = _Job(problem, fit, set_aside)
     if isinstance(budget := problem.outliers, str):
-        return job.fit_without(gross_rows(problem))
+        return job.fit_without(job.gross_rows())
     if problem.sensor_noise is not None:
         return job.under_sensor_noise(budget)
     estimated = [isinstance(noise, Auto) for noise in problem.noise.values()]
@@ -43,14 +46,18 @@ def fit_with_outliers(problem: Problem, fit: Fitter) -> Fits:
 
 
 class _Job:
-    def __init__(self, problem: Problem, fit: Fitter) -> None:
+    def __init__(self, problem: Problem, fit: Fitter, set_aside: list[int] | None) -> None:
         self.problem, self.fit, self.data = problem, fit, problem.by_mode()
         self.footprints = Footprints(problem.layout.reads)
+        self.set_aside = set_aside
+
+    def gross_rows(self, most: float = np.inf) -> list[int]:
+        return gross_rows(self.problem, most) if self.set_aside is None else self.set_aside
 
     def under_given_noise(self, budget: int) -> Fits:
         modes = self._samples(self.problem.noise)
         explained, proved = explain_within(modes, budget, self.footprints)
-        rows = blame(explained, self.problem.layout, budget)
+        rows = self.set_aside or blame(explained, self.problem.layout, budget)
         fits = self.fit_without(rows)
         for mode in fits.values():
             mode.check = _lenient_check(mode, budget - len(rows))
@@ -58,7 +65,7 @@ class _Job:
 
     def under_estimated_bound(self, budget: int) -> Fits:
         """The bound stretches over subtle outliers, which only widens the set."""
-        fits, explained = self.fit_without(gross_rows(self.problem, budget)), []
+        fits, explained = self.fit_without(self.gross_rows(budget)), []
         for samples in self._samples({label: mode.noise for label, mode in fits.items()}):
             theta = fits[samples.label].theta
             sound = samples.gauges(theta) <= INSIDE
@@ -67,49 +74,54 @@ class _Job:
         return self._with_sets(fits, explained, budget, proved)
 
     def under_sensor_noise(self, budget: int) -> Fits:
-        problem = self.problem
-        rows = gross_rows(problem, budget)
-        try:
-            fits = self.fit_without(rows)
-        except InconsistentData:
-            rows, fits = self._without_the_worst(budget)
+        rows, fits = self._fit_readings(budget)
         noises = {label: mode.noise for label, mode in fits.items()}
         sensors = [np.asarray(mode.sensor_noise) for mode in fits.values()]
-        readings = Readings(self._samples(noises), sensors, problem.layout)
         suspects = self.footprints.readers(rows)
-        proved = readings.spend(suspects, budget)
+        readings = Readings(self._samples(noises), sensors, self.problem.layout, suspects)
+        proved = readings.spend(budget)
         if proved.spare or not np.array_equal(proved.excused, suspects):
             for label, mode in fits.items():
-                fits[label] = replace(mode, members=readings.enclosure(mode, suspects, proved))
+                # The enclosures are not nested, so the estimate's own joins them.
+                members = Union([mode.set.members, *readings.enclosures(label, proved)])
+                fits[label] = replace(mode, members=members)
         return fits
 
-    def _without_the_worst(self, budget: int) -> tuple[list[int], Fits]:
-        """The last try under given bounds; if it fails, a proof that no other would do."""
-        problem, rows = self.problem, worst_rows(self.problem, budget)
+    def _fit_readings(self, budget: int) -> tuple[list[int], Fits]:
+        """Without the gross rows; or else without the worst; or else on one group of samples."""
+        problem = self.problem
+        with suppress(InconsistentData):
+            return (rows := self.gross_rows(budget)), self.fit_without(rows)
         try:
-            return rows, self.fit_without(rows)
-        except InconsistentData as conflict:
-            if isinstance(sensor := problem.sensor_noise, np.ndarray) and all(
-                isinstance(noise, NoiseSet) for noise in problem.noise.values()
+            return (rows := worst_rows(problem, budget)), self.fit_without(rows)
+        except InconsistentData:
+            if isinstance(sensor := problem.sensor_noise, Auto) or Auto in map(
+                type, problem.noise.values()
             ):
-                modes = self._samples(problem.noise)
-                readings = Readings(modes, [sensor] * len(modes), problem.layout)
-                suspects = self.footprints.readers(worst_rows(problem, 2 * budget + 10))
-                proved = readings.spend(suspects, budget)
-                if proved.spare < 0:
-                    raise InconsistentData(conflict.mode, proved.certain, 1.0, True) from None
-                if proof := readings.conflict(proved):
-                    raise InconsistentData(proof.mode, proof.samples, 1.0, True) from None
-            raise InputError(
-                f"No {budget:,} rows were found without which the readings fit these bounds, nor a "
-                "proof that there are none; allow more outliers, or larger bounds."
-            ) from None
+                raise
+        modes, suspects = self._samples(problem.noise), worst_rows(problem, 2 * budget + 2)
+        readings = Readings(
+            modes,
+            [np.asarray(sensor)] * len(modes),
+            problem.layout,
+            self.footprints.readers(suspects),
+        )
+        proved = readings.spend(budget)
+        groups = [readings.fitting_samples(label, proved) for label in self.data]
+        rows = self.footprints.fewest_rows(proved.certain)
+        return rows, self._named(self.fit({own.label: own.fittable() for own in groups}), rows)
 
     def fit_without(self, rows: list[int]) -> Fits:
-        excused, outputs = self.footprints.readers(rows), self.problem.layout.outputs
-        modes = self._samples(dict.fromkeys(self.data, Box(np.ones(outputs))))
-        fits = self.fit({mode.label: mode.without(excused).fittable() for mode in modes})
-        for mode in modes:
+        excused = self.footprints.readers(rows)
+        fits = self.fit({mode.label: mode.without(excused).fittable() for mode in self._unjudged()})
+        return self._named(fits, rows)
+
+    def _unjudged(self) -> list[Samples]:
+        """The samples, for cutting alone: their W stands in for one that may be unknown yet."""
+        return self._samples(dict.fromkeys(self.data, Box(np.ones(self.problem.layout.outputs))))
+
+    def _named(self, fits: Fits, rows: list[int]) -> Fits:
+        for mode in self._unjudged():
             own = np.isin(np.subtract.outer(rows, self.footprints.reads), mode.pairs).any(axis=1)
             fits[mode.label].outliers = sorted(np.array(rows, dtype=int)[own].tolist())
             fits[mode.label].outlier_budget = self.problem.outliers

@@ -33,16 +33,21 @@ class Footprints(NamedTuple):
     def disjoint(self, pairs: Iterable[int]) -> list[int]:
         """Many of `pairs` that share no row. To break them all takes as many wrong rows."""
         chosen: list[int] = []
-        used: set[int] = set()
+        blocked: set[int] = set()
+        gaps = {one - other for one in self.reads for other in self.reads if one >= other}
         for pair in sorted(map(int, pairs)):
-            if used.isdisjoint(footprint := [pair + row for row in self.reads]):
+            if pair not in blocked:
                 chosen.append(pair)
-                used.update(footprint)
+                blocked.update([pair + gap for gap in gaps])
         return chosen
 
     def fewest_rows(self, pairs: Iterable[int]) -> list[int]:
         """As few rows as can be, such that each of `pairs` reads one. Later rows are preferred."""
         ordered = sorted(map(int, pairs))
+        apart = self.disjoint(ordered)
+        if len(self.reads) == 1 + self.reads[-1] - self.reads[0]:
+            # Without holes in the footprints, the last row of each is as good as any.
+            return [pair + self.reads[-1] for pair in apart]
         rows, left = [], set(ordered)
         for pair in ordered:
             if pair in left:
@@ -52,7 +57,7 @@ class Footprints(NamedTuple):
                 ]
                 rows.append(max(options)[1])
                 left.difference_update(rows[-1] - row for row in self.reads)
-        return rows if len(rows) == len(self.disjoint(ordered)) else self._set_cover(ordered)
+        return rows if len(rows) == len(apart) else self._set_cover(ordered)
 
     def worst_rows(self, pairs: Array, gauges: Array, most: int) -> list[int]:
         """At most `most` rows that excuse the pairs with the largest gauges, as many as can be."""
@@ -72,7 +77,8 @@ class Footprints(NamedTuple):
         # Each disjoint pair then has exactly one wrong row, and there is no other. So a pair that
         # meets the rows of only one of them must read that very row.
         owner = {pair + row: pair for pair in apart for row in self.reads}
-        for pair in [*ordered, *reversed(ordered)]:
+        others = sorted(set(ordered) - set(apart))
+        for pair in [*others, *reversed(others)]:
             footprint = {pair + row for row in self.reads}
             if len(met := {owner[row] for row in footprint if row in owner}) == 1:
                 (only,) = met
@@ -96,7 +102,7 @@ class Footprints(NamedTuple):
         return np.split(order, np.cumsum(np.bincount(group[stretch[apart]], minlength=count))[:-1])
 
     def _set_cover(self, pairs: list[int]) -> list[int]:
-        """Only a delay, which leaves holes in the footprints, can defeat the greedy choice."""
+        """Holes in the footprints, which a delay leaves, can defeat the greedy choice."""
         from scipy.optimize import LinearConstraint, milp
         from scipy.sparse import csr_array
 

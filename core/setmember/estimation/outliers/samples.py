@@ -13,6 +13,8 @@ from setmember.sets.exact import ExactSet, set_of_samples
 
 INSIDE = 1 + 1e-7
 """A gauge up to this is inside W: it covers the tolerance to which estimates are verified."""
+AMPLE = 4.0
+"""So many rounding allowances also cover those of a somewhat larger Θ."""
 
 
 class Samples(NamedTuple):
@@ -47,22 +49,24 @@ class Samples(NamedTuple):
         return residuals - self.noise.centre[:, None] * self.scale
 
     def rounding(self, theta: Array) -> Array:
-        """d×n: how far rounding may have moved each residual, for a Θ of about this size."""
+        """d×n: the rounding allowance of each residual under `theta`."""
         data = self.data
-        rate = (len(data.X) + 3) * (data.precision + EPSILON)
-        rounding: Array = rate * (np.abs(data.Y) + 2 * np.abs(theta) @ np.abs(data.X))
+        rate = (len(data.X) + 3) * (data.precision + EPSILON) / 2
+        rounding: Array = rate * (np.abs(data.Y) + np.abs(theta) @ np.abs(data.X))
         return rounding
 
-    def gauges(self, theta: Array) -> Array:
-        """The factor on W that each sample needs under `theta`, rounding apart."""
+    def gauges(self, theta: Array, allowances: float = 1.0) -> Array:
+        """The factor on W that each sample needs under `theta`, after its allowances."""
         residuals = self.residuals(theta)
-        beyond = np.sign(residuals) * (np.abs(residuals) - self.rounding(theta)).clip(0)
+        beyond = np.sign(residuals) * (np.abs(residuals) - allowances * self.rounding(theta)).clip(
+            0
+        )
         gauges = self.noise.gauge((beyond / self.scale).T + self.noise.centre)
         return np.nan_to_num(gauges, nan=np.inf)
 
     def broken(self, theta: Array) -> Array:
-        """The pairs that `theta` does not explain."""
-        return self.pairs[self.gauges(theta) > INSIDE]
+        """The pairs that `theta` surely does not explain."""
+        return self.pairs[self.gauges(theta, AMPLE) > INSIDE]
 
     def fittable(self) -> ModeData:
         """The data, or in place of no samples one that says nothing."""
