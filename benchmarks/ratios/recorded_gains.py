@@ -22,7 +22,7 @@ def structures(record):
     yield tried[0]
     for lags in (1, 2):
         small = next(each for each in tried if each["lags"] == lags >= each["input_lags"])
-        yield from [small, small | {"sensor_noise": "auto"}]
+        yield from (small | {"sensor_noise": kind} for kind in (None, "auto"))
 
 
 def interval(lower, _, upper):
@@ -31,11 +31,10 @@ def interval(lower, _, upper):
 
 def rows(path):
     states, inputs = COLUMNS[path.name]
-    columns = {"states": states, "inputs": inputs}
-    for structure in structures(read_problem(path, "auto", **columns).records[0]):
-        data = read_problem(path, "auto", **columns, **structure)
-        mode = sm.estimate(data.problem)[0]
-        model = ", ".join(f"{key} {value}" for key, value in structure.items() if key != "offset")
+    data = read_problem(path, "auto", states=states, inputs=inputs)
+    for structure in structures(data.records[0]):
+        mode = sm.estimate(sm.Problem.from_record(data.records[0], **structure))[0]
+        model = ", ".join(f"{key} {value}" for key, value in structure.items() if value)
         if mode.refuted:
             yield [path.name, model, "refuted", ""]
         else:
