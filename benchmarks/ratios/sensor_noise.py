@@ -76,7 +76,9 @@ def widths(trials=20):
             problem = problem_of(plant, *record(plant, 1000, seed))
             mode, plain = sm.estimate(problem)[0], np.linalg.lstsq(problem.X, problem.Y)[0].T
             assert mode.set.contains(plant[0])
-            found.append([width(mode), *(np.linalg.norm(t - plant[0]) for t in (mode.theta, plain))])
+            found.append(
+                [width(mode), *(np.linalg.norm(t - plant[0]) for t in (mode.theta, plain))]
+            )
         intervals, ours, plain = map(typical, np.transpose(found))
         return name, f"{intervals:.2e}", f"{ours:.1e}", f"{plain:.1e}", f"{ours / plain:.3f}"
 
@@ -87,7 +89,7 @@ def widths(trials=20):
 def exact_widths(plant, y, u, mode):
     """Local searches over Θ and the first states, from the truth. They can only fall short of
     the exact set, so the ratio to ours is an upper limit."""
-    truth, (_, lags, input_lags, _, sensor, _) = np.ravel(plant[0]), plant
+    truth, (_, lags, _, _, sensor, _) = np.ravel(plant[0]), plant
     axes = np.linalg.cholesky(np.cov(mode.set.sample(200)[:, 0].T))
 
     def slacks(z):
@@ -124,8 +126,8 @@ def exact(trials=10):
 def estimated(trials=25):
     def row(n, gaussian):
         found = []
-        for plant in PLANTS.values():
-            for seed in range(trials):
+        for index, plant in enumerate(PLANTS.values()):
+            for seed in range(index * trials, (index + 1) * trials):
                 y, u = record(plant, n * 3 // 2, seed, gaussian)
                 fit = sm.estimate(problem_of(plant, y[:n], u[:n], auto=True))
                 mode = fit[0]
@@ -176,7 +178,11 @@ def peer():
     theirs = seconds(lambda: found.append(with_every_v(problem, *plant[3:5], mode)))
     rows = [
         ["setmember", shown(ours), f"{width(mode):.2e}"],
-        ["every v an unknown", f"{shown(theirs)}, {theirs / ours:.1f}×", f"{typical(found[0]):.2e}"],
+        [
+            "every v an unknown",
+            f"{shown(theirs)}, {theirs / ours:.1f}×",
+            f"{typical(found[0]):.2e}",
+        ],
     ]
     table(["d = 2, n = 1,000", "fit with bounds", "intervals"], rows)
 

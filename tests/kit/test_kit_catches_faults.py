@@ -46,7 +46,9 @@ def test_the_planted_minimisers_are_those_of_the_literal_problem(name):
 
 def test_an_honest_group_backend_conforms():
     backend = sm.Backend("honest", lambda group: fit(group).theta)
-    assert {each.status for each in run_checks(backend)} == {"passed"}
+    others = {each.name: each.status for each in run_checks(backend) if each.status != "passed"}
+    # Under sensor noise the loss is not that of a group's samples, so only a QP can state it.
+    assert others == {"sensor-noise": "skipped", "output-error": "skipped"}
 
 
 def test_a_member_that_is_not_the_minimiser_passes_only_as_feasibility():

@@ -13,10 +13,10 @@ from setmember.estimation.sensor.equations import FilteredEquations
 from setmember.estimation.sensor.limits import Conflict, limits, outline, shrunk
 from setmember.model.noise import NoiseSet
 
-# Four slices take 10% to 40% off the intervals, in three times the time; eight take little more.
+# Four slices take up to 40% off the intervals, in three times the time; eight take little more.
 _SLICES = 4
-# They gain under 10% unless one axis adds this share to the bound of a typical filter.
-_LEAST_SHARE = 0.05
+# They gain under 4% unless one axis adds this share to the bound of a typical filter.
+_LEAST_SHARE = 0.025
 
 
 def by_slices(
