@@ -101,3 +101,29 @@ def test_too_few_samples_and_no_noise_at_all():
         fitted(*readings(SLOW, 0.002, 0.05, steps=12))
     assert np.allclose(fitted(*readings(SLOW, 0.0, 0.0)).set.bounds(), [SLOW, SLOW], atol=1e-6)
     assert not fitted(np.zeros(50), np.zeros(50)).determined
+
+
+@pytest.mark.parametrize("bounds", [(sm.Box(1), 0.5), ("auto", "auto")], ids=["given", "auto"])
+def test_an_explosion_to_the_edge_of_floating_point(bounds):
+    truth = np.array([[1.6, 0.2], [0, 0.5]])
+    x = sm.simulate(truth, sm.Box(1), 1400)
+    y = x + np.random.default_rng(2).uniform(-0.5, 0.5, x.shape)
+    mode = sm.estimate(sm.Problem.from_trajectory(y, bounds[0], sensor_noise=bounds[1]))[0]
+    assert mode.set.contains(truth)
+    assert mode.noise_size.max() < 4
+    assert not mode.refuted
+
+
+def test_a_high_level_and_a_known_model_are_no_faults():
+    y, u = readings(COUPLED, 0.002, 0.03)
+    assert not fitted(y + 1e6, u, offset=True).refuted
+    known = fitted(y, u, prior=sm.Prior(COUPLED, COUPLED))
+    assert (known.theta == COUPLED).all()
+    assert not known.refuted
+
+
+@pytest.mark.parametrize("size", [1e-150, 1e150])
+def test_absurd_units_are_refused(size):
+    y, u = readings(SLOW, 0.002, 0.05)
+    with pytest.raises(sm.InputError, match="rescale"):
+        fitted(y * size, u)

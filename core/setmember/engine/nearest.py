@@ -26,10 +26,11 @@ def nearest_member(prepared: Prepared, solver: BackendSolver, loss: Distance) ->
     if not root.size or not root.any():
         return least_squares(prepared, solver)
     left, weights, axes = np.linalg.svd(root)
-    seen = np.flatnonzero(weights > 1e-14 * weights[0])
+    # Along lighter directions the set is far thinner than the centre is accurate: aim inside it.
+    seen = np.flatnonzero(weights > _LIGHTEST * weights[0])
     target, scaled = np.zeros(len(axes)), np.full(len(axes), _LIGHTEST)
     target[seen] = left.T[seen] @ (loss.root @ (loss.centre - prepared.origin[0])) / weights[seen]
-    scaled[seen] = np.maximum(weights[seen] / weights[0], _LIGHTEST)
+    scaled[seen] = weights[seen] / weights[0]
     # No member is further out than this, and a distant target costs a solver its digits.
     reach = 2 * prepared.count**0.5
     hessian, pull = (axes.T * scaled**2) @ axes, axes.T @ (scaled**2 * target.clip(-reach, reach))

@@ -138,7 +138,8 @@ def loads(
         if fixed is not None:
             covered = equations.at_pilot(*fixed)[1]
             misses, bound = misses - covered, bound - covered
-        bound[bound <= 0] = np.inf
+        usable = np.isfinite(bound) & (bound > 0)
+        misses, bound = np.where(usable, misses, 0.0), np.where(usable, bound, np.inf)
         output, counted = equations.output, (equations.first == equations.last) | (not single)
         places = output * readings.count + equations.last
         np.maximum.at(by_sample.ravel(), places, counted * misses / bound)

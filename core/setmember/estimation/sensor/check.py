@@ -86,20 +86,20 @@ class SensorCheck(ModelCheck):
             )
 
     def _wrong_model(self) -> Iterator[Finding]:
-        readings, layout = self.pilot.readings, self.layout
+        count, layout = np.count_nonzero(~self.pilot.blurred), self.layout
         needed = samples_needed(layout.regressors)
-        if readings.count >= needed:
+        if count >= needed:
             yield from patterns(self.pilot, layout, self._steps)
         if self.pilot.strain > chi_square_limit(self.pilot.theta.size, _WRONG_PRIOR_RATE):
             yield Finding(
                 np.array(True),
                 "For {}, the fit is much better without the prior: likely a prior that is wrong.",
             )
-        if readings.count >= 2 * needed:
+        if count >= 2 * needed:
             yield from self._uneven_halves()
 
     def _uneven_halves(self) -> Iterator[Finding]:
-        early, late = np.array_split(self.loads.by_sample, 2, axis=1)
+        early, late = np.array_split(self.loads.by_sample[:, ~self.pilot.blurred], 2, axis=1)
         # Each half and each output can raise a false alarm, so they get twice the margin.
         margin = 2 * margin_of(self.auto)
         for name, own, other in ("first", early, late), ("second", late, early):

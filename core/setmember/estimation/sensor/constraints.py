@@ -13,6 +13,7 @@ UNIT_NOISE = Box([1.0])
 """The noise set that goes with `Constraints.as_samples`."""
 # Covers the rounding of the bounds themselves, which are sums of up to a million terms.
 _PADDING = 1 + 1e-9
+_LEAST_BOUND = 1e-200
 
 
 class Constraints(NamedTuple):
@@ -46,7 +47,8 @@ class Constraints(NamedTuple):
 
     def as_samples(self, prior: Prior | None) -> ModeData:
         """Samples of a model with one output and the noise set UNIT_NOISE."""
-        # A bound of zero pins a known entry, which the prior does already.
-        weights = np.divide(1, self.bound * _PADDING, np.zeros(len(self.y)), where=self.bound > 0)
+        # Without a bound to speak of, a constraint only pins a known entry, as the prior does.
+        usable = self.bound > _LEAST_BOUND
+        weights = np.divide(1, self.bound * _PADDING, np.zeros(len(self.y)), where=usable)
         X, Y = np.ascontiguousarray(self.G.T) * weights, self.y[None] * weights
         return ModeData(X, Y, prior, EPSILON)

@@ -29,6 +29,8 @@ def enclose(equations: FilteredEquations, noise: NoiseSet, sensor: Array) -> Con
     if box is None:
         return None
     constraints, box = shrunk(equations, box, noise, sensor)
+    if not equations.unknown.any():
+        return constraints
     cuts = by_output_errors(equations, box, noise, sensor)
     if cuts is None:
         cuts = by_slices(equations, box, constraints, noise, sensor)

@@ -12,7 +12,7 @@ from setmember.estimation.sensor.box import SensorPaths, StateBox
 from setmember.estimation.sensor.constraints import Constraints
 from setmember.estimation.sensor.filters import cancelling_filters, smooth_filters
 from setmember.estimation.sensor.pilot import Pilot, pilot_fit
-from setmember.estimation.sensor.readings import Readings, polynomial_of
+from setmember.estimation.sensor.readings import Readings, polynomial_of, within_range
 from setmember.model.mode_data import ModeData
 from setmember.model.noise import Auto, NoiseSet
 from setmember.model.prior import Prior
@@ -71,6 +71,12 @@ class FilteredEquations:
         )
 
     @property
+    def unknown(self) -> Array:
+        """Flags the entries that the prior leaves open."""
+        prior = self.prior
+        return np.ones(len(self.theta), bool) if prior is None else (prior.lower < prior.upper)[0]
+
+    @property
     def root(self) -> Array:
         """The pilot's loss on these rows, with the others held."""
         root = self.pilot.root.reshape(-1, *self.pilot.theta.shape)[:, self.rows]
@@ -86,10 +92,15 @@ class FilteredEquations:
         return (above - below) / 2, (above + below) / 2
 
     def at_pilot(self, noise: NoiseSet, sensor: Array) -> tuple[Array, Array]:
-        """For each sum at the pilot, its size beyond rounding, and the bound on that."""
+        """For each sum at the pilot, its size beyond rounding, and the bound on that.
+
+        A sum that reads a sample which the pilot blurs says nothing of the noise, and has none.
+        """
         middle, half = self.process_noise(noise)
         misses = np.abs(self.y - middle[self.filter] - self.G @ self.theta) - self.rounding
-        return misses, (half + self.paths.over(self.standard_box, sensor)[0])[self.filter]
+        bound = (half + self.paths.over(self.standard_box, sensor)[0])[self.filter]
+        blurred = np.append(0, np.cumsum(self.pilot.blurred))
+        return misses, np.where(blurred[self.last + 1] > blurred[self.first], np.inf, bound)
 
     @property
     def output(self) -> Array:
@@ -184,7 +195,7 @@ def filtered_equations(
     if isinstance(noise, NoiseSet):
         data = data._replace(Y=data.Y - noise.centre[:, None])
         process = noise.half_width * (not isinstance(noise, NoNoise))
-    readings = Readings(data, lags)
+    readings = Readings(within_range(data), lags)
     pilot = pilot_fit(readings, process, None if isinstance(sensor, Auto) else sensor)
     rows = list(range(readings.outputs))
     groups = [rows] if pilot.theta.size <= _MOST_JOINT_UNKNOWNS else [[row] for row in rows]

@@ -54,10 +54,12 @@ def shrunk(
 
 
 def outline(equations: FilteredEquations, box: StateBox) -> Array:
-    """Directions whose limits describe a set well: the box's axes first, then the entries, then
-    some that are evenly spread in the coordinates in which the set is about round."""
+    """Directions whose limits describe a set well: the box's axes, the entries, and some that are
+    evenly spread in the coordinates in which the set is about round. None has a known entry."""
     axes = with_inverse(equations.root)[0]
     pairs = itertools.combinations(axes, 2) if len(axes) <= _MOST_FOR_DIAGONALS else ()
     diagonals = [one + side * other for one, other in pairs for side in (1, -1)]
     entries = np.eye(len(equations.theta))
-    return np.vstack([box.directions(equations.regressors), entries, axes, *diagonals])
+    directions = np.vstack([box.directions(equations.regressors), entries, axes, *diagonals])
+    directions *= equations.unknown
+    return directions[directions.any(axis=1)]

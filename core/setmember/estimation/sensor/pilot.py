@@ -22,8 +22,10 @@ _SETTLED_STEP = 0.05
 _SETTLED_VARIANCE = 0.1
 # No sample counts as more exact than this share of its size, so that exploding data stay well
 # conditioned.
-_RELATIVE_ACCURACY = 1e-8
+_RELATIVE_ACCURACY = 1e-11
 _LEAST_VARIANCE = 1e-280
+# The first guess of the noise ignores samples so many times larger than the few smallest.
+_VAST, _FEW_SAMPLES = 1e5, 20
 # Singular values below this share of the largest are rounding.
 _RANK_TOLERANCE = 1e-13
 # The bias from the first readings of a longer run is too small to matter.
@@ -57,6 +59,11 @@ class Pilot(NamedTuple):
         return scale
 
     @property
+    def blurred(self) -> Array:
+        """Flags the samples so large that the pilot's own rounding outweighs their noise."""
+        return np.asarray((self.whitener.floor > self.residual_scale[:, None] ** 2).any(axis=0))
+
+    @property
     def magnitude(self) -> Array:
         """M, for the rounding allowance: twice Θ, plus a move that would treble the residuals."""
         errors = norms(self.spread).reshape(self.theta.shape)
@@ -75,10 +82,11 @@ def pilot_fit(readings: Readings, process: Array | None, sensor: Array | None) -
     floor += _LEAST_VARIANCE
     # With Θ = 0 the residuals share no noise, so the first step is least squares.
     theta = np.zeros((len(Y), len(X)))
-    typical = np.median(floor, axis=1) / _RELATIVE_ACCURACY
+    calm = _before_explosion(sizes)
+    typical = np.median(floor[:, calm], axis=1) / _RELATIVE_ACCURACY
     whitener = Whitener(readings, readings.polynomial(theta), Variances(typical, typical), floor)
     pilot = _step(whitener, theta, compensate=False)
-    unknown = np.median(np.square(readings.residuals(pilot.theta)) + floor, axis=1)
+    unknown = np.median((np.square(readings.residuals(pilot.theta)) + floor)[:, calm], axis=1)
     # A uniform noise has a third of its bound's square as its variance.
     guess = Variances(*(unknown if bound is None else bound**2 / 3 for bound in (process, sensor)))
     variances = guess
@@ -96,6 +104,14 @@ def pilot_fit(readings: Readings, process: Array | None, sensor: Array | None) -
     if (prior := readings.data.prior) is not None:
         pilot = pilot._replace(spread=_spread_within_prior(pilot.root, prior))
     return pilot
+
+
+def _before_explosion(sizes: Array) -> Array:
+    """Flags the samples that are not vastly larger than the smallest few, in any output."""
+    rank = min(_FEW_SAMPLES, sizes.shape[1] - 1)
+    small = np.partition(np.where(sizes > 0, sizes, np.inf), rank, axis=1)[:, rank, None]
+    calm: Array = (sizes <= _VAST * small).all(axis=0)
+    return calm | ~calm.any()
 
 
 def _step(whitener: Whitener, theta: Array, compensate: bool) -> Pilot:
@@ -117,15 +133,13 @@ def _step(whitener: Whitener, theta: Array, compensate: bool) -> Pilot:
 
 def _curvature(whitener: Whitener) -> tuple[Array, Array]:
     """The root of the Hessian of the whitened least squares, and its pseudo-inverse."""
-    from scipy.linalg.lapack import dgeqrf
-
     X, outputs = whitener.readings.data.X, whitener.readings.outputs
     unknowns = outputs * len(X)
     piece = max(_MOST_ENTRIES // (outputs * unknowns), 4 * len(X))
     triangles = []
     for first in range(0, X.shape[1], piece):
         whitened = whitener.whiten(stacked_regressors(X[:, first : first + piece], outputs), first)
-        triangles.append(np.triu(dgeqrf(whitened, overwrite_a=1)[0][:unknowns]))
+        triangles.append(np.linalg.qr(whitened, mode="r"))
     return with_inverse(np.vstack(triangles))
 
 

@@ -6,7 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from setmember.arrays import Array
+from setmember.model.errors import InputError
 from setmember.model.mode_data import ModeData
+
+# Variances are squares, and need room on both sides of that.
+_RANGE = 1e120
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +68,19 @@ class Readings:
     def polynomial(self, theta: Array) -> Array:
         """I, −A₁, …, −A_L: what v[t+1], v[t], … are multiplied by in the residual."""
         return polynomial_of(self.state_part(theta))
+
+
+def within_range(data: ModeData) -> ModeData:
+    """Without the end of an explosion, whose squares overflow. Fewer samples only widen the set,
+    and those say no more than earlier ones, as rounding hid the noise long before."""
+    sizes = np.abs(np.vstack([data.X, data.Y]))
+    moderate, largest = (sizes < _RANGE).all(axis=0), sizes.max(axis=1)
+    if not moderate.any() or ((largest > 0) & (largest < 1 / _RANGE)).any():
+        raise InputError(
+            f"Under sensor noise, data must lie between {1 / _RANGE:g} and {_RANGE:g} in size; "
+            "rescale them."
+        )
+    return data if moderate.all() else data.take(np.flatnonzero(moderate))
 
 
 def polynomial_of(state_part: Array) -> Array:
