@@ -135,7 +135,7 @@ class SensorNoise(Brief):
     param_names = ("bounds", "n")
 
     def setup(self, bounds, n):
-        rng = np.random.default_rng(0)
+        rng = np.random.default_rng(1)
         theta = [[0.97, 0.01, 0.04, 0], [0.01, 0.975, 0, 0.03]]
         u = np.repeat(rng.uniform(-1, 1, (n // 50, 2)), 50, axis=0)
         W = sm.Box(1e-300 if bounds == "no process noise" else 0.002)

@@ -63,7 +63,7 @@ def _exploding(steps: int, kind: Any = float) -> Problem:
 
 def _noisy_readings(noise: Box | None) -> Problem:
     """Without process noise the set is so small that it binds the estimate."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     inputs = np.repeat(rng.uniform(-1, 1, 15), 10)
     states = simulate([[0.95, 0.1]], noise or Box(1e-300), 150, inputs=inputs)
     readings = states + rng.uniform(-0.05, 0.05, states.shape)

@@ -1,5 +1,7 @@
 """Under sensor noise the set holds the truth, however the noise is chosen within its bounds."""
 
+from collections import Counter
+
 import numpy as np
 
 import setmember as sm
@@ -12,6 +14,8 @@ WEIGHT = 1
 def trial(rng, extreme):
     arguments, truths = draw_readings(rng, extreme)
     problem = sm.Problem.from_trajectory(**arguments)
+    if rng.random() < 0.15 and min(Counter(problem.modes).values()) > 40:
+        _with_estimated_bounds(arguments)
     fit = sm.estimate(problem, check=False)
     for label, mode in fit.items():
         truth = truths[label]
@@ -22,6 +26,15 @@ def trial(rng, extreme):
         own = np.flatnonzero(problem.modes == label)[-3:]
         lower, upper = mode.set.predict(problem.X[own])
         assert ((lower <= problem.Y[own]) & (problem.Y[own] <= upper)).all()
+
+
+def _with_estimated_bounds(arguments):
+    """These noises are not white, so the truth may be lost; but the fit explains its own data."""
+    problem = sm.Problem.from_trajectory(**arguments | {"noise": "auto", "sensor_noise": "auto"})
+    fit = sm.estimate(problem)
+    assert all(mode.is_member for mode in fit.values())
+    assert "Sensor noise, estimated" in repr(fit)
+    assert fit.validate(problem.select(np.arange(len(problem)) % 20 == 0)).coverage == 1
 
 
 def draw_readings(rng, extreme):
