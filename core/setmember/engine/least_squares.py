@@ -9,9 +9,16 @@ from setmember.arrays import Array
 from setmember.engine.blocks.block import Quadratic, unit_loss
 from setmember.engine.constraints import Candidate
 from setmember.engine.free_directions import minimise_within_prior
+from setmember.engine.one_pass import PreparedBox
 from setmember.engine.prepared import Prepared
 from setmember.engine.solving.screening import FEW_CONSTRAINTS
-from setmember.engine.solving.session import Session, open_sessions, settle, settled_theta
+from setmember.engine.solving.session import (
+    Session,
+    open_sessions,
+    sessions_on,
+    settle,
+    settled_theta,
+)
 from setmember.engine.solving.solver import Solver
 from setmember.engine.stages import minimise_in_stages
 from setmember.engine.tolerances import PRIOR_INSET
@@ -34,6 +41,11 @@ def least_squares(
         losses: For each block, a loss in z to take the place of its samples' own.
         sessions: To carry on from, as `sessions_near` opens them. They are updated in place.
     """
+    solved = None
+    if not sessions and not losses and isinstance(prepared, PreparedBox) and prepared.is_small():
+        theta, sessions, solved = _first_round(prepared, solver)
+        if theta is not None:
+            return theta
     sessions = sessions or sessions_near_origin(prepared, solver)
     given = dict(zip(sessions, losses, strict=True)) if losses else None
     plain = prepared.prior is None and sessions[0].block.faces == 1
@@ -58,7 +70,7 @@ def least_squares(
             return Candidate(minimise_within_prior(coordinates, constraints, minimise), scale)
         return Candidate(minimise(constraints), scale)
 
-    settle(prepared, sessions, solve)
+    settle(prepared, sessions, solve, solved)
     return settled_theta(prepared, sessions)
 
 
@@ -77,13 +89,10 @@ def screen_depth(regressors: int, count: Array | int) -> Array | float:
 
 def sessions_near_origin(prepared: Prepared, solver: Solver) -> list[Session]:
     """Sessions on the samples that may bind a member close to ordinary least squares."""
-    (outputs, regressors), count = prepared.origin.shape, prepared.count
-    depth, blocks = float(screen_depth(regressors, count)), prepared.blocks
-    coupled = outputs // len(blocks)
-    # The share of a polytope within that depth of its edge grows with the dimension.
-    crowding = 1 if blocks[0].curved else min(coupled, 2)
-    most = max(int(1.5 * crowding * depth * count), 100) + 4 * coupled * regressors
-    return open_sessions(prepared, solver, most, floor=1 - depth, inset=PRIOR_INSET)
+    # The share of a polytope within some depth of its edge grows with the dimension.
+    coupled = len(prepared.origin) // len(prepared.blocks)
+    floor, most = _screen(prepared, coupled, 1 if prepared.blocks[0].curved else min(coupled, 2))
+    return open_sessions(prepared, solver, most, floor=floor, inset=PRIOR_INSET)
 
 
 def sessions_near(
@@ -92,3 +101,25 @@ def sessions_near(
     """Sessions on a few samples for each unknown, for a minimiser that is close to `theta`."""
     most = 8 + per_unknown * prepared.unknowns
     return open_sessions(prepared, solver, most, near=theta, inset=PRIOR_INSET)
+
+
+def _screen(prepared: Prepared, coupled: int, crowding: int) -> tuple[float, int]:
+    """The least gauge and the most samples to start from, for blocks of `coupled` outputs."""
+    regressors, count = prepared.origin.shape[1], prepared.count
+    depth = float(screen_depth(regressors, count))
+    return 1 - depth, max(int(1.5 * crowding * depth * count), 100) + 4 * coupled * regressors
+
+
+def _first_round(
+    prepared: PreparedBox, solver: Solver
+) -> tuple[Array | None, list[Session], list[Candidate]]:
+    """Θ if one round settles it, or else the sessions to go on with and their candidates.
+
+    One round usually does, and making blocks and sessions would add a quarter to a small fit.
+    """
+    first = prepared.first_constraints(None, *_screen(prepared, 1, 1))
+    P, q = unit_loss(first[0].G.shape[1])
+    candidates = [solver.solve(P, q, constraints) for constraints in first]
+    if (theta := prepared.member_at(candidates)) is not None:
+        return theta, [], []
+    return None, sessions_on(prepared, solver, first), candidates

@@ -43,7 +43,7 @@ class Prepared(ABC):
         self.data, self.noise, self.tolerances, self.stretch = data, noise, tolerances, stretch
         self.prior: Prior | None = data.prior
         self.count = int(data.X.shape[1])
-        self.last_check: list[tuple[Array, float]] = []
+        self._last_check: list[tuple[Array, float]] = []
         """A Θ that the working set has just checked, and its largest gauge, which verification
         need not find again. Variants share the list."""
 
@@ -97,8 +97,11 @@ class Prepared(ABC):
     def clipped(self, theta: Array) -> Array:
         return theta if self.prior is None else theta.clip(self.prior.lower, self.prior.upper)
 
-    def gauges(self, theta: Array, rate: float | None = None) -> Array:
-        """For each block and sample, the factor on W that `theta` needs, after the allowance."""
+    def gauges(self, theta: Array, rate: float | None = None, floor: float = -np.inf) -> Array:
+        """For each block and sample, the factor on W that `theta` needs, after the allowance.
+
+        Those that are below `floor` anyway may come without it, which is quicker.
+        """
         rate = self.allowance.widening if rate is None else rate
         pairs = zip(self.blocks, self.split(theta), strict=True)
         each = [block.gauges(rows, rate) for block, rows in pairs]
@@ -108,7 +111,7 @@ class Prepared(ABC):
         """For each block, up to `most` samples whose gauges are above `floor` at the Θ `near`, or
         else at the origin, and at least one."""
         rate, found = self.allowance.screening(self.variant.widened), []
-        all_gauges = self.gauges(self.origin if near is None else near, rate)
+        all_gauges = self.gauges(self.origin if near is None else near, rate, floor)
         for block, gauges in zip(self.blocks, all_gauges, strict=True):
             samples = block.worst_samples(gauges, floor, most)
             samples = samples if len(samples) else gauges.argmax(keepdims=True)
@@ -121,12 +124,18 @@ class Prepared(ABC):
         """`Block.check` for some of the blocks."""
         return [block.check(each, most) for block, each in zip(blocks, candidates, strict=True)]
 
+    def note_check(self, theta: Array, worst: float) -> None:
+        """Spares verification a pass, given the largest gauge of `theta` under less allowance."""
+        # Verification forgives more rounding, which matters only outside W.
+        if worst <= 1 or not self.allowance.verifying:
+            self._last_check[:] = [(theta, worst)]
+
     def violation(self, theta: Array) -> float:
         """How far the worst residual is outside the widened W, as a share of W's width."""
-        if self.last_check and (last := self.last_check[0])[0] is theta:
+        if self._last_check and (last := self._last_check[0])[0] is theta:
             worst = last[1]
         else:
-            worst = float(self.gauges(theta, self.allowance.verifying).max())
+            worst = float(self.gauges(theta, self.allowance.verifying, 1.0).max())
         return max(worst - 1, 0.0) / self.noise.width if worst < np.inf else np.inf
 
     @property

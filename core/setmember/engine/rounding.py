@@ -19,6 +19,12 @@ def allowance_rate(regressors: int, precision: float) -> float:
     return rounding_rate(regressors, precision) + rounding_rate(regressors)
 
 
+@cache
+def slack_rate(regressors: int) -> float:
+    """What verification allows beyond that, for storing Θ and computing its residuals."""
+    return 2 * rounding_rate(regressors)
+
+
 def reading_rate(regressors: int, precision: float) -> float:
     """As `allowance_rate`, for data that were stored in this precision but not computed in it."""
     return precision / 2 + allowance_rate(regressors, EPSILON)

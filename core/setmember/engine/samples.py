@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from setmember.arrays import Array, nonzero_or_one
+from setmember.arrays import Array, nonzero_or_one, thin_product
 from setmember.engine import rounding
 from setmember.model.mode_data import ModeData
 
@@ -45,15 +45,19 @@ class Samples:
 
     def residuals(self, theta: Array, outputs: Choice = ALL, samples: Choice = ALL) -> Array:
         """y − Θx about W's centre. `theta` has a row for each of `outputs`."""
-        residuals: Array
-        if samples is ALL:
-            residuals, Y = theta.dot(self.X), self.Y
-        else:
-            residuals, Y = theta @ _columns(self.X, samples), _columns(self.Y, samples)
+        residuals = self.errors(theta, outputs, samples)
+        residuals *= self._per_half[outputs]
+        return residuals
+
+    def errors(self, theta: Array, outputs: Choice = ALL, samples: Choice = ALL) -> Array:
+        """The same in the units of Y, which spares a pass over them."""
+        X, Y = self.X, self.Y
+        if samples is not ALL:
+            X, Y = _columns(X, samples), _columns(Y, samples)
+        residuals = thin_product(theta, X)
         np.subtract(Y if outputs is ALL else Y[outputs], residuals, residuals)
         if self.centre is not None:
             residuals -= self.centre[outputs, None]
-        residuals *= self._per_half[outputs]
         return residuals
 
     def margins(self, rate: float, outputs: Choice = ALL, samples: Choice = ALL) -> Array:
@@ -85,6 +89,8 @@ class Samples:
     def chunks(self, height: int) -> list[slice]:
         """Runs of samples for a pass that makes `height` numbers of each."""
         step = max(CHUNK_ENTRIES // height, 256)
+        if step >= self.count:
+            return [ALL]
         return [slice(start, start + step) for start in range(0, self.count, step)]
 
 

@@ -72,7 +72,7 @@ class _PreparedShared(Prepared):
         self.origin, self.frames = self._source.origin, self._source.frames
         drifts = any(mode.data.widening is not None for mode in modes)
         least_felt = 0.0 if drifts else self._rate * tolerances.negligible / largest_margin
-        slack = 2 * rounding.rounding_rate(terms)
+        slack = rounding.slack_rate(terms)
         self.allowance = AllowanceRates(self._rate, slack, least_felt, drifts or largest_margin > 1)
 
     def make_blocks(self, terms: Terms) -> Sequence[Block]:

@@ -28,7 +28,7 @@ def whitened(samples: Samples, negligible: float, imposed: Allowance | None = No
     origin, frames, samples.make_magnitude, size, rate = whiten(
         data, samples.centre, samples.half, imposed
     )
-    slack = 2 * rounding.rounding_rate(len(data.X))
+    slack = rounding.slack_rate(len(data.X))
     if data.widening is not None:
         allowance = AllowanceRates(rate, slack, 0.0, True)
     else:

@@ -44,7 +44,7 @@ def backend_point(
             find: Minimise = minimise if minimises else feasible_point
             theta = verified_point(prepared, label, lambda p: find(p, solver), source, minimises)
             found = Solution(theta, None, None, solver.info)
-        if minimises and minimise is least_squares and _may_fall_short(solver, presolve):
+        if minimises and minimise is least_squares and may_fall_short(solver, presolve):
             require_minimiser(prepared, label, found.theta, source)
         return found
     except BackendError as error:
@@ -52,7 +52,7 @@ def backend_point(
         raise
 
 
-def _may_fall_short(solver: BackendSolver, presolve: bool) -> bool:
+def may_fall_short(solver: BackendSolver, presolve: bool) -> bool:
     """False for the very solver that the core would check with, and for a backend that is being
     measured, which its judge checks outside the timing."""
     as_the_core = solver.backend.name == "daqp" and presolve and not solver.options

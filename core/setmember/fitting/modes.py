@@ -3,6 +3,7 @@
 from functools import partial
 
 from setmember.estimation.fit_mode import Settings, fit_mode
+from setmember.estimation.many_modes import fit_plain_modes
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.estimation.outliers.fit import fit_with_outliers
 from setmember.estimation.sensor.fit import fit_readings
@@ -23,8 +24,11 @@ def _fit_sound(
     problem: Problem, settings: Settings, samples: dict[Label, ModeData]
 ) -> dict[Label, ModeEstimate]:
     """`samples` are those of the problem that are taken to be sound."""
-    modes, conflicts = {}, []
+    modes, conflicts, plain = {}, [], fit_plain_modes(problem, samples, settings)
     for label, data in samples.items():
+        if label in plain:
+            modes[label] = plain[label]
+            continue
         noise, context = problem.noise[label], (problem.layout, label, settings, problem.left_out)
         try:
             if problem.sensor_noise is None:

@@ -29,13 +29,16 @@ def knowledge_by_mode(
         strays = set(prior) - set(named)
         if len(strays) == len(prior) or set(map(str, strays)) & set(map(str, named)):
             raise InputError(f"prior has the keys {list(prior)}, but the modes are {named}.")
-    for label in labels:
+    alike = not isinstance(noise, Mapping) and not isinstance(prior, Mapping)
+    for label in labels[:1] if alike else labels:
         given = checks.for_mode(noise, label, "noise")
         noises[label] = (
             no_process_noise(sensor, layout) if given is None else noise_or_auto(given, layout)
         )
         own = prior.get(label) if prior is not None and isinstance(prior, Mapping) else prior
         priors[label] = optional_prior(own, layout)
+    if alike and len(labels) > 1:
+        return dict.fromkeys(labels, noises[labels[0]]), dict.fromkeys(labels, priors[labels[0]])
     return noises, priors
 
 

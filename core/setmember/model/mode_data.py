@@ -7,6 +7,9 @@ import numpy as np
 from setmember.arrays import Array
 from setmember.model.prior import Prior
 
+# Modes of up to so many samples are views of one copy; larger ones repay a contiguous one each.
+_SMALL_MODE = 4096
+
 
 class ModeData(NamedTuple):
     """One mode's samples in time order, as columns: X is p×n and Y is d×n."""
@@ -33,8 +36,33 @@ class ModeData(NamedTuple):
         rows = samples if self.rows is None else self.rows[samples]
         widening = None if self.widening is None else self.widening.take(samples, 1)
         scale = None if self.scale is None else self.scale.take(samples, 1)
-        X, Y = self.X.take(samples, 1), self.Y.take(samples, 1)
+        # No index is out of range, and wrapping is three times as quick as checking.
+        X, Y = self.X.take(samples, 1, mode="wrap"), self.Y.take(samples, 1, mode="wrap")
         return self._replace(X=X, Y=Y, rows=rows, widening=widening, scale=scale)
+
+    def grouped(self, codes: Array, priors: list[Prior | None]) -> "list[ModeData]":
+        """The samples with each of the `codes` 0, 1, …, under its one of `priors`."""
+        # The narrow type lets numpy use a radix sort.
+        order = np.argsort(codes.astype(np.min_scalar_type(len(priors))), kind="stable")
+        ends = np.cumsum(np.bincount(codes)).tolist()
+        groups = list(zip(map(slice, [0, *ends], ends), priors, strict=True))
+        if len(codes) > _SMALL_MODE * len(priors) or self.widening is not None:
+            return [self.take(order[own])._replace(prior=prior) for own, prior in groups]
+        X, Y, _, precision, rows, huge, _, scale = self.take(order)
+        assert rows is not None
+        return [
+            ModeData(
+                X[:, own],
+                Y[:, own],
+                prior,
+                precision,
+                rows[own],
+                huge,
+                None,
+                None if scale is None else scale[:, own],
+            )
+            for own, prior in groups
+        ]
 
     def followed_by(self, later: "ModeData") -> "ModeData":
         """Both as two recordings, with this prior. It drops any widening."""

@@ -85,7 +85,7 @@ class CoupledBlock(Block):
             margins = samples.margins(allowance.certain, ALL, chunk) - swing
             gauges = self._with_margins(samples.residuals(theta, ALL, chunk), margins)[:last]
             faces, found = np.nonzero(~(gauges < scale - self.terms.tolerances.negligible))
-            keys.append((found + chunk.start) * self.faces + faces)
+            keys.append((found + (chunk.start or 0)) * self.faces + faces)
         return np.sort(np.concatenate(keys))
 
     def halfspaces(self, keys: Array, sides: Array, scale: float) -> tuple[Array, Array]:

@@ -6,8 +6,11 @@ from setmember.arrays import Array
 from setmember.engine.blocks.block import Block, Check, Enclosure, Terms
 from setmember.engine.blocks.coordinates import Coordinates
 from setmember.engine.constraints import Candidate, Constraints
-from setmember.engine.samples import ALL, CHUNK_ENTRIES, Choice, Samples
+from setmember.engine.samples import ALL, Choice, Samples
 from setmember.engine.whitened import Whitened
+
+# Picking samples out costs more than a pass over all, beyond this share of them.
+_FEW_ABOVE = 0.1
 
 
 class StripBlock(Block):
@@ -72,28 +75,42 @@ class StripBlock(Block):
         return Check(self.keyed(samples) if len(samples) else None, rows, float(gauges.max()))
 
 
-def strip_gauges(samples: Samples, theta: Array, outputs: Choice, rate: float) -> Array:
-    """A row for each of `outputs`; several rows of `theta` for one output give their worst."""
-    if len(theta) * samples.count <= CHUNK_ENTRIES:
-        return _chunk_gauges(samples, theta, outputs, rate, ALL, None)
-    gauges = np.empty((len(samples.half[outputs]), samples.count))
-    for chunk in samples.chunks(len(theta)):
-        _chunk_gauges(samples, theta, outputs, rate, chunk, gauges[:, chunk])
+def strip_gauges(
+    samples: Samples, theta: Array, outputs: Choice, rate: float, floor: float = -np.inf
+) -> Array:
+    """A row for each of `outputs`; several rows of `theta` for one output give their worst.
+
+    A sample whose gauges are below `floor` anyway may keep them without the allowance at `rate`.
+    """
+    chunks = samples.chunks(len(theta))
+    if len(chunks) == 1:
+        gauges = _plain_gauges(samples, theta, outputs, ALL, None)
+    else:
+        gauges = np.empty((len(samples.half[outputs]), samples.count))
+        for chunk in chunks:
+            _plain_gauges(samples, theta, outputs, chunk, gauges[:, chunk])
+    if not rate:
+        return gauges
+    above = np.flatnonzero(~(gauges < floor).all(axis=0)) if floor > 0 else None
+    if above is not None and len(above) < _FEW_ABOVE * samples.count:
+        gauges[:, above] -= samples.margins(rate, outputs, above)
+    else:
+        for chunk in chunks:
+            gauges[:, chunk] -= samples.margins(rate, outputs, chunk)
     return gauges
 
 
-def _chunk_gauges(
-    samples: Samples, theta: Array, outputs: Choice, rate: float, chunk: slice, out: Array | None
+def _plain_gauges(
+    samples: Samples, theta: Array, outputs: Choice, chunk: slice, out: Array | None
 ) -> Array:
     gauges: Array
     if outputs is ALL or len(theta) == len(samples.half[outputs]):
-        gauges = np.abs(samples.residuals(theta, outputs, chunk), out)
+        residuals = samples.residuals(theta, outputs, chunk)
+        gauges = np.abs(residuals, residuals if out is None else out)
     else:
         predicted, y = theta @ samples.X[:, chunk], samples.Y[outputs, chunk]
         if samples.centre is not None:
             y = y - samples.centre[outputs]
         gauges = np.maximum(predicted.max(axis=0) - y, y - predicted.min(axis=0), out=out)
         gauges /= samples.half[outputs]
-    if rate:
-        gauges -= samples.margins(rate, outputs, chunk)
     return gauges

@@ -23,6 +23,7 @@ from setmember.model.errors import (
 
 # A stalled solver has done the work if its point breaks no constraint by more than this.
 _NEAR = 1e-2
+_FLOAT = np.dtype(float)
 
 
 class BackendSolver(Solver):
@@ -109,25 +110,29 @@ class BackendSolver(Solver):
     def _answer(self, qp: QP) -> Candidate:
         x, duals = self.call(self.backend.solve_qp, qp), None
         if isinstance(x, QPResult):
-            self._record(x.iterations, x.info)
+            self._record(x)
             x, duals = x.x, x.duals
-            if duals is not None:
-                usual = _is_usual(duals, qp.lower.shape)
-                duals = duals.copy() if usual else self.array(duals, qp.lower.shape, "the duals")
-        if _is_usual(x, qp.q.shape) and math.isfinite(sum(x.tolist())):
-            return Candidate(x.copy(), 1.0, duals)
-        return Candidate(self.array(x, qp.q.shape, "x"), 1.0, duals)
+        # A full check would cost a tenth of a small solve, so the usual answer is spared it.
+        if type(x) is np.ndarray and (x.shape, x.dtype) == (qp.q.shape, _FLOAT):
+            x = x.copy() if math.isfinite(sum(x.tolist())) else self.array(x, qp.q.shape, "x")
+        else:
+            x = self.array(x, qp.q.shape, "x")
+        # Multipliers need no copy, as whatever they hold is checked where it is used.
+        usual = type(duals) is np.ndarray and (duals.shape, duals.dtype) == (qp.lower.shape, _FLOAT)
+        if duals is not None and not usual:
+            duals = self.array(duals, qp.lower.shape, "the duals")
+        return Candidate(x, 1.0, duals)
 
-    def _record(self, iterations: Any, info: Any) -> None:
+    def _record(self, result: QPResult) -> None:
         try:
-            if iterations is not None:
-                self.effort.iterations = (self.effort.iterations or 0) + int(iterations)
-            if info is not None:
-                self.info.update(info)
+            if result.iterations is not None:
+                self.effort.iterations = (self.effort.iterations or 0) + int(result.iterations)
+            if result.info is not None:
+                self.info.update(result.info)
         except (TypeError, ValueError, OverflowError):
             raise WrongAnswer(
                 f"Backend {self.backend.name!r} must give a whole number of iterations and a dict "
-                f"as info, not {iterations!r} and {info!r}."
+                f"as info, not {result.iterations!r} and {result.info!r}."
             ) from None
 
     def _rescue(self, stalled: Stalled, P: Array, q: Array, constraints: Constraints) -> Candidate:
@@ -143,11 +148,6 @@ class BackendSolver(Solver):
             raise stalled
         self.info["finished_by_core"] = self.info.get("finished_by_core", 0) + 1
         return Candidate(best.x, 1.0, best.multipliers)
-
-
-def _is_usual(values: Any, shape: tuple[int, ...]) -> bool:
-    """Whether `values` need no conversion, which would cost a tenth of a small solve."""
-    return type(values) is np.ndarray and values.shape == shape and values.dtype == float
 
 
 def _warm_start(start: Candidate, constraints: int) -> QPResult:

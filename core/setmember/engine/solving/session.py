@@ -69,7 +69,14 @@ def open_sessions(
         near: The Θ at which the gauges are measured; by default, least squares.
         inset: How far inside the prior to keep.
     """
-    first, blocks = prepared.first_constraints(near, floor, most), prepared.blocks
+    return sessions_on(prepared, solver, prepared.first_constraints(near, floor, most), inset)
+
+
+def sessions_on(
+    prepared: Prepared, solver: Solver, first: list[Constraints], inset: float = 0.0
+) -> list[Session]:
+    """A session for each block, on its one of `first` and on the prior."""
+    blocks = prepared.blocks
     if prepared.prior is not None:
         inset *= prepared.variant.inset
         priors = (block.coordinates.prior_constraints(inset) for block in blocks)
@@ -79,12 +86,21 @@ def open_sessions(
 
 
 def settle(
-    prepared: Prepared, sessions: list[Session], solve: Callable[[Session], Candidate]
+    prepared: Prepared,
+    sessions: list[Session],
+    solve: Callable[[Session], Candidate],
+    solved: list[Candidate] | None = None,
 ) -> list[Candidate]:
-    """`Session.settle` for all the blocks, with one check of them all in each round."""
+    """`Session.settle` for all the blocks, with one check of them all in each round.
+
+    `solved` has the first round's candidates, if those are at hand.
+    """
     pending, most = sessions, max(sessions, key=_size).most_cuts()
     while pending:
-        pending = add_cuts(prepared, pending, list(map(solve, pending)), most)
+        pending, solved = (
+            add_cuts(prepared, pending, solved or list(map(solve, pending)), most),
+            None,
+        )
     return [session.best for session in sessions if session.best]
 
 
@@ -103,10 +119,9 @@ def add_cuts(
 def settled_theta(prepared: Prepared, sessions: list[Session]) -> Array:
     """The very Θ that the sessions last checked, clipped to the prior."""
     theta = np.concatenate([session.check.theta for session in sessions])
-    if not prepared.allowance.verifying:
-        worst = [session.check.worst for session in sessions]
-        # The sum is there to pass a NaN on.
-        prepared.last_check[:] = [(theta, max(worst) + 0 * sum(worst))]
+    worst = [session.check.worst for session in sessions]
+    # The sum is there to pass a NaN on.
+    prepared.note_check(theta, max(worst) + 0 * sum(worst))
     return prepared.clipped(theta)
 
 
