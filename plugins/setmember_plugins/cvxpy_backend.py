@@ -25,10 +25,10 @@ def solve_loss(qp: sm.QP, loss: Callable[[Any], Any]) -> Any:
 
     x = cp.Variable(len(qp.q))
     cost = normalised(loss(x), x)
-    with suppress(cp.SolverError):
+    with suppress(cp.SolverError, sm.Stalled):
         return _minimise(cost, x, qp)
     # On cones a solver can break down short of the accuracy that it reaches on a QP.
-    with suppress(cp.SolverError):
+    with suppress(cp.SolverError, sm.Stalled):
         return _less_accurately(cost, x, qp, 100)
     return _less_accurately(cost, x, qp, 10_000)
 

@@ -7,6 +7,8 @@ import numpy as np
 
 import setmember as sm
 
+_PRIMAL_SIMPLEX = 4
+
 
 def allow_threads(options: Mapping[str, Any]) -> None:
     """HiGHS keeps the threads of its first run, and refuses to run with another number of them."""
@@ -25,6 +27,7 @@ def solve_qp(qp: sm.QP) -> sm.QPResult | None:
         if status == highspy.HighsStatus.kError:
             raise sm.BackendError(f"HiGHS refused {step}.")
 
+    decided = highspy.HighsModelStatus.kOptimal, highspy.HighsModelStatus.kInfeasible
     allow_threads(qp.options)
     highs = highspy.Highs()
     tolerance = max(qp.tolerance / 100, 1e-10)
@@ -44,7 +47,11 @@ def solve_qp(qp: sm.QP) -> sm.QPResult | None:
     check(highs.changeColsCost(size, np.arange(size), qp.q), "the cost")
     rows = (G.shape[0], qp.lower, qp.upper, G.nnz, G.indptr[:-1], G.indices, G.data)
     check(highs.addRows(*rows), "the constraints")
-    check(highs.run(), "to run")
+    ran = highs.run()
+    if highs.getModelStatus() not in decided and not qp.options:
+        # The dual simplex method can break down on nearly parallel rows, as an ellipsoid's are.
+        return solve_qp(qp._replace(options={"simplex_strategy": _PRIMAL_SIMPLEX}))
+    check(ran, "to run")
     status = highs.getModelStatus()
     if status == highspy.HighsModelStatus.kInfeasible:
         return None

@@ -18,6 +18,8 @@ LARGEST_SCALE = 1e3
 _SMALLEST_UNIT = 1e-6
 # Newton's method stops at a step this short, as verdicts turn on the scale's ninth digit.
 _LAST_STEP = 1e-9
+# A box this many times as far out as the best point does not hold that point back.
+_FAR_OFF = 10.0
 
 _Program = Callable[[Constraints, Array | None, Array], tuple[Array, Array | None]]
 """Minimises the last unknown, given a Hessian and a start. It gives x and any multipliers."""
@@ -36,7 +38,14 @@ def deepest_in_core(session: Session) -> Candidate:
         if not session.block.curved or best.constraints is None:
             return best
         # A Newton step's multipliers are not exact enough for a certificate.
-        return step(best.constraints, None)._replace(x=best.x, scale=best.scale)
+        proof = step(best.constraints, None)
+        if proof.scale < (1 + best.scale) / 2 < best.scale:
+            # The planes of a search that has not quite settled leave a way out, far off.
+            box = session.block.coordinates.outer_box()
+            wider = max(1.0, _FAR_OFF * np.abs(best.x).max() / session.block.coordinates.radius)
+            box = box._replace(lower=wider * box.lower, upper=wider * box.upper)
+            proof = step(best.constraints.join(box), None)
+        return proof._replace(x=best.x, scale=best.scale)
     except _OutOfRange as beyond:
         return _far_conflict(beyond.constraints)
 
