@@ -49,8 +49,8 @@ def identify(
 def identify_records(records: Sequence[Record], horizon: int, progress: bool) -> Estimate:
     """As `identify`, for recordings that have been read already."""
     simplest = problem_of(records, noise="auto", offset=True)
-    _require_moving_inputs(simplest)
     require_length(simplest, horizon)
+    _require_moving_inputs(simplest)
     search = Search(records, horizon)
     candidates = search.candidates(progress)
     while candidates:

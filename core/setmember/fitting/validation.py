@@ -26,7 +26,8 @@ _NO_SURVIVOR = (
     "outlier, or a change in the system."
 )
 # The band's width costs two linear programs a sample, and differs little between samples.
-_WIDTH_SAMPLES = 16
+# A large Θ gets fewer, down to two.
+_WIDTH_SAMPLES, _WIDTH_ENTRIES = 16, 400
 
 
 @np.errstate(all="ignore")
@@ -93,7 +94,7 @@ def _validate_mode(mode: ModeEstimate, new: ModeData, survives: bool) -> Validat
     lower, upper = feasible.predict(new.X[:, doubtful].T, scale=scale[doubtful])
     y, room = new.Y[:, doubtful].T, mode.tolerance * (most - least)[doubtful]
     outside = doubtful[((y < lower - room) | (y > upper + room)).any(axis=1)]
-    some = spread(np.arange(count), _WIDTH_SAMPLES)
+    some = spread(np.arange(count), min(_WIDTH_SAMPLES, 2 + _WIDTH_ENTRIES // mode.theta.size))
     lower, upper = feasible.predict(new.X[:, some].T, scale=scale[some])
     if not survives:
         mode.check.contradiction = _NO_SURVIVOR

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from setmember.arrays import EPSILON, Array
+from setmember.arrays import Array
 from setmember.estimation.mode_estimate import Guarantee
 from setmember.forecasting.bands import Limits
 from setmember.forecasting.error_set import ErrorSet
@@ -28,8 +28,9 @@ MOST_STARTS = 4000
 """Of a longer record, the sets see this many starts and the extreme ones."""
 # The sensitivities along a batch of runs take at most this many numbers.
 _MOST_ENTRIES = 1 << 24
-# Each step rounds the forecast by a few units in the last place.
-_ROUNDINGS = 4
+# Each step rounds the forecast by a few units in the last place, and exact data come from
+# longer arithmetic, which leaves them no better than the second share.
+_ROUNDINGS, _LEAST_ERROR = 4, 1e-12
 
 
 class EstimatedBands:
@@ -52,7 +53,7 @@ class EstimatedBands:
 
         runs = pairs.runs(self._telling_starts(pairs, steps), steps)
         errors = runs.outputs - simulate(self.thetas, runs)
-        rounding = _ROUNDINGS * max(problem.precision, EPSILON) * np.abs(pairs.Y).max(axis=1)
+        rounding = max(_ROUNDINGS * precision, _LEAST_ERROR) * np.abs(pairs.Y).max(axis=1)
         self._sets: list[list[ErrorSet]] = []
         for step, moved in enumerate(self._own_sensitivities(runs)):
             running = ~np.isnan(runs.outputs[step, 0])

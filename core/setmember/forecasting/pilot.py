@@ -17,9 +17,11 @@ from setmember.forecasting.runs import Pairs, Runs, spread
 # much as this many would in a regression.
 _CHANCE_GAIN = 5
 # A direction in which the scaled regressors vary by less than this share counts as unseen.
-_UNSEEN = 1e-9
+_UNSEEN = 1e-11
 # Errors below this share of an output's size are rounding, and tell no model from another.
 _ROUNDING = 1e-11
+# A step costs the square of the unknowns for each error, so larger models keep least squares.
+_MOST_REFINED = 200
 _MOST_ITERATIONS = 8
 _STEP_LENGTHS = (1.0, 0.4, 0.1)
 _SETTLED = 2e-3
@@ -83,8 +85,10 @@ class Loss:
 
     def refine(self, start: Pilot, whiteners: Array, runs: Runs, samples: int) -> Pilot:
         """Gauss–Newton steps from `start`, kept if they gain more than chance would."""
+        if start.thetas.size > _MOST_REFINED or not math.isfinite(start.loss):
+            return start
         best = start
-        for _ in range(_MOST_ITERATIONS if math.isfinite(start.loss) else 0):
+        for _ in range(_MOST_ITERATIONS):
             change, before = self._gauss_newton(best.thetas, whiteners, runs), best
             tries = (self(before.thetas + length * change, runs) for length in _STEP_LENGTHS)
             best = next((pilot for pilot in tries if pilot.loss < before.loss), before)

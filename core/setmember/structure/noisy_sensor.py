@@ -15,8 +15,8 @@ from setmember.forecasting.runs import Pairs, spread
 from setmember.structure.candidate import Structure
 from setmember.structure.scorer import Scorer
 
-# With more lags, noisy readings seldom bound Θ.
-MOST_PLANT_LAGS = 3
+# With more lags, or more states in all, noisy readings seldom bound Θ and take long to try.
+MOST_PLANT_LAGS, _MOST_STATES = 3, 6
 _MOST_SAMPLES = 2000
 _SAMPLES_PER_UNKNOWN = 4
 
@@ -38,6 +38,7 @@ class SensorScorer:
             if not (
                 structure.input_lags <= MOST_PLANT_LAGS
                 and structure.lags <= min(self._lags, self.widest.lags // 2)
+                and structure.lags * outputs <= _MOST_STATES
                 and _SAMPLES_PER_UNKNOWN * outputs * self._memory <= samples
                 and self._scorer.bears(structure)
             ):

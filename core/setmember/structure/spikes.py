@@ -14,7 +14,8 @@ from setmember.structure.candidate import Structure
 
 # More rows than this share are no accidents, but part of what the plant does.
 _MOST_SHARE = 0.02
-_LAGS = 3
+# The robust fit is slow with many regressors, so with many outputs it gets fewer lags.
+_LAGS, _MOST_STATES = 3, 12
 # One value of an input is wild if it stretches the range of all the others so many times.
 _WILD = 6
 
@@ -22,7 +23,8 @@ _WILD = 6
 def without_spikes(record: Record, delays: tuple[int, ...]) -> Record:
     """With the rows dropped that a small model round these delays cannot begin to explain."""
     earlier = tuple(max(delay - 1, -1) for delay in delays)
-    structure = Structure(_LAGS, _LAGS * bool(delays), earlier, True)
+    lags = min(_LAGS, max(_MOST_STATES // record.states.shape[1], 1))
+    structure = Structure(lags, _LAGS * bool(delays), earlier, True)
     dropped = np.zeros(len(record), dtype=bool) if record.dropped is None else record.dropped.copy()
     dropped[_wild_inputs(record.inputs, dropped)] = True
     with suppress(InputError):
