@@ -33,6 +33,7 @@ from setmember.model.problem import Problem
 from setmember.model.simulation import simulate
 from setmember.online.estimator import OnlineEstimator
 from setmember.sets.feasible_set import FeasibleSet
+from setmember.storage.saving import load, save
 from setmember.structure.candidate import Candidate
 
 register = _registry.register
@@ -77,9 +78,11 @@ __all__ = [
     "estimate",
     "hookimpl",
     "identify",
+    "load",
     "noise_scale",
     "register",
     "robust_gain",
+    "save",
     "simulate",
     "step_response",
     "unregister",

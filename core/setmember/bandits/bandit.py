@@ -10,6 +10,7 @@ from setmember.arrays import Array, spectral_radii
 from setmember.model import checks
 from setmember.model.errors import InconsistentData, InputError
 from setmember.model.noise import NoiseSet
+from setmember.model.storable import StoredDifferentlyBefore
 from setmember.online.estimator import OnlineEstimator
 from setmember.sets.dynamics.poles import Poles, Verdict
 
@@ -17,7 +18,7 @@ _MOST_MODES = 10_000
 """Each mode has an estimator, and each must be tried several times."""
 
 
-class Bandit(ABC):
+class Bandit(StoredDifferentlyBefore, ABC):
     """Chooses the mode p of x[t+1] = A_p x[t] + w, where no A_p is known. Modes count from 0.
 
     `noise` is one set for all modes, or a dict of them by mode. With `check=False` you vouch
@@ -95,7 +96,7 @@ class Bandit(ABC):
     @abstractmethod
     def _choose(self) -> int: ...
 
-    def _learn(self, mode: int, x: Array, y: Array) -> None:  # noqa: B027
+    def _learn(self, mode: int, x: Array, y: Array) -> None:
         """For what a policy keeps beside the estimators."""
 
     def _proved(self, mode: int) -> Verdict:

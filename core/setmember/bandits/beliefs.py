@@ -12,6 +12,7 @@ import numpy as np
 
 from setmember.arrays import EPSILON, Array, norms, spectral_radii
 from setmember.model.noise import NoiseSet
+from setmember.model.storable import Storable
 
 _DRAWS = 64
 _TINY, _HUGE = float(np.finfo(float).tiny), float(np.finfo(float).max)
@@ -21,7 +22,7 @@ _CERTAIN = 37.0
 _STALE = 1.1
 
 
-class Beliefs:
+class Beliefs(Storable):
     def __init__(self, noises: Sequence[NoiseSet], rng: "np.random.Generator") -> None:
         size = len(noises[0].centre)
         self._centres = np.array([noise.centre for noise in noises])

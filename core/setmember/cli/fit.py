@@ -73,7 +73,7 @@ def fit(
     Each FILE is one recording with a row per time step: delimited text, a workbook, .mat, .npy,
     .npz or .parquet. COLUMNS go by name or by position from 1, as in "a,b" or 2-4.
     """
-    request, W = Request.take_from(options), read_noise(noise)
+    request, W = Request.take_from(options, *files, noise), read_noise(noise)
     budget = outlier_budget(int(outliers) if outliers.isdecimal() else outliers.lower())
     reading: dict[str, Any] = options | {"delay": _delays(delay), "progress": sys.stderr.isatty()}
     if W is None and sensor_noise is None:

@@ -45,7 +45,7 @@ def identify(
     The noise bound is estimated. What --validate holds out plays no part in the choice. FILE and
     COLUMNS are as for fit.
     """
-    request, reading = Request.take_from(options), options
+    request, reading = Request.take_from(options, *files), options
     assert request.horizon is not None
     reading["progress"] = sys.stderr.isatty()
     data = read_problem(files, "auto", drop=drop, **reading)

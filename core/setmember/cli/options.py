@@ -37,6 +37,7 @@ _OUTPUT = (
     ),
     click.option("--bode", metavar="FILE", help="Draw the frequency response, with its band."),
     click.option("--step", metavar="FILE", help="Draw the step response, with its band."),
+    click.option("--save", metavar="FILE", help="Keep the fit for sm.load; as .mat, for MATLAB."),
 )
 
 

@@ -18,6 +18,7 @@ from setmember.files import Recordings, read_problem
 from setmember.fitting.estimate import estimate
 from setmember.model.errors import InconsistentData, InputError, RefutedModelWarning
 from setmember.model.text import printable
+from setmember.storage.saving import save
 from setmember.writing import whole_file
 
 _PICTURES = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg")
@@ -36,10 +37,14 @@ class Request(NamedTuple):
     plot: str | None
     bode: str | None
     step: str | None
+    save: str | None
 
     @classmethod
-    def take_from(cls, options: dict[str, Any]) -> "Request":
-        """Removes them from a command's options, and checks them before any work is done."""
+    def take_from(cls, options: dict[str, Any], *inputs: str) -> "Request":
+        """Removes them from a command's options, and checks them before any work is done.
+
+        `inputs` are the arguments that may name a file to read.
+        """
         request = cls(*map(options.pop, cls._fields))
         for option, path in request.pictures.items():
             _check_picture(option, path)
@@ -47,6 +52,8 @@ class Request(NamedTuple):
             request.pictures
         ):
             raise InputError("Each picture needs a file of its own.")
+        if request.save is not None:
+            _check_save(request.save, [*inputs, request.validate, *request.pictures.values()])
         if request.share is not None and not 0 < request.share < 1:
             raise InputError(
                 f"--validate takes a file, or a share between 0 and 1, not {request.validate}."
@@ -97,6 +104,8 @@ def fit_and_report(
             )._replace(choice=choice)
         except InconsistentData as conflict:
             raise Failure(explain_conflict(conflict, problem, data), INCONSISTENT) from None
+        if request.save is not None:
+            save(replace(result, candidates=choice.candidates) if choice else result, request.save)
         if request.as_json:
             for line in warning_lines(findings):
                 click.echo(printable(line), err=True)
@@ -128,5 +137,17 @@ def _check_picture(option: str, path: str) -> None:
         raise InputError(
             f"{option} takes a file that ends in {', '.join(_PICTURES)}, not {path!r}."
         )
+    _require_folder(option, path)
+
+
+def _check_save(path: str, others: list[str | None]) -> None:
+    _require_folder("--save", path)
+    if Path(path).is_dir():
+        raise InputError(f"--save takes a file, and {path!r} is a folder.")
+    if Path(path).resolve() in {Path(other).resolve() for other in others if other}:
+        raise InputError(f"--save would replace {path}, which this command also uses.")
+
+
+def _require_folder(option: str, path: str) -> None:
     if not Path(path).parent.is_dir():
         raise InputError(f"{option}: there is no folder {Path(path).parent}.")

@@ -1,13 +1,13 @@
 """The estimate of one mode."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from setmember.arrays import Array, read_only, spectral_radii
+from setmember.arrays import Array, spectral_radii
 from setmember.backends.interface import Effort
 from setmember.engine.prepare import prepare
 from setmember.engine.prepared import Prepared
@@ -24,7 +24,9 @@ from setmember.model.layout import Layout
 from setmember.model.mode_data import ModeData
 from setmember.model.noise import NoiseSet
 from setmember.model.pairs import NONE_LEFT_OUT, LeftOut
+from setmember.model.problem import Problem
 from setmember.model.realisation import realise
+from setmember.model.storable import Storable
 from setmember.model.text import counted
 from setmember.sets.exact import exact_set
 from setmember.sets.feasible_set import FeasibleSet
@@ -37,7 +39,7 @@ Guarantee = Literal["given-noise", "estimated-noise", "none"]
 
 
 @dataclass(eq=False, repr=False)
-class ModeEstimate(Shown):
+class ModeEstimate(Shown, Storable):
     """The estimate of one mode."""
 
     label: Label
@@ -65,12 +67,17 @@ class ModeEstimate(Shown):
     """The user's rows that were set aside."""
     outlier_budget: int | str = 0
     """How many rows of the whole problem may be wrong, or "auto"."""
+    origin: "tuple[Problem, Mapping[Label, ModeEstimate]] | None" = None
+    """The problem, and the modes that share its outliers; not part of the public interface."""
 
     @cached_property
     def set(self) -> FeasibleSet:
         """Every Θ that explains this mode's samples."""
         members = self.members or exact_set(self.prepared, self.label, self.theta)
-        return FeasibleSet(members, self.layout, self.noise, self.check.refutation, self.data.scale)
+        own = FeasibleSet(members, self.layout, self.noise, self.check.refutation, self.data.scale)
+        # A twin, since a circle of references would keep large data alive after their last use.
+        own.origin = replace(self), None
+        return own
 
     @property
     def A(self) -> Array | None:
@@ -263,6 +270,3 @@ class ModeEstimate(Shown):
         title, *qualifications = self.summary()
         yield from [title, *display.lost_pairs(self.left_out), *qualifications]
         yield Matrix(self.theta, self.layout)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, theta=read_only(state["theta"]))

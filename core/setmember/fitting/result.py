@@ -18,6 +18,7 @@ from setmember.forecasting.future import forecast
 from setmember.forecasting.monitor import Monitor
 from setmember.model.errors import Label
 from setmember.model.problem import Problem, require_problem
+from setmember.model.storable import Storable
 from setmember.model.text import counted
 from setmember.structure.candidate import Candidate
 
@@ -29,7 +30,7 @@ _MOST_MATRICES = 6
 
 
 @dataclass(eq=False, repr=False)
-class Estimate(Shown, Mapping[Label, ModeEstimate]):
+class Estimate(Shown, Storable, Mapping[Label, ModeEstimate]):
     """A mapping from each mode's label to its estimate; without modes the label is 0."""
 
     problem: Problem
@@ -38,6 +39,11 @@ class Estimate(Shown, Mapping[Label, ModeEstimate]):
     _modes: dict[Label, ModeEstimate]
     candidates: Sequence[Candidate] = ()
     """The structures that `identify` tried, best first."""
+
+    def __post_init__(self) -> None:
+        origin = self.problem, self._modes if self.problem.outliers else {}
+        for mode in self._modes.values():
+            mode.origin = origin
 
     @cached_property
     def forecaster(self) -> Forecaster:
@@ -73,7 +79,7 @@ class Estimate(Shown, Mapping[Label, ModeEstimate]):
 
     def monitor(self, horizon: int = DEFAULT_HORIZON) -> Monitor:
         """An alarm for a reading that leaves a band forecast up to `horizon` steps before."""
-        return Monitor(self.forecaster.bands(horizon, "horizon"), horizon)
+        return Monitor(self.forecaster.bands(horizon, "horizon"), horizon, self)
 
     def to_frame(self, *, bounds: bool = False) -> "pd.DataFrame":
         """The modes' frames stacked, with the mode as the first level of the index."""

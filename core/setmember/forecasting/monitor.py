@@ -13,6 +13,7 @@ from setmember.model import checks
 from setmember.model.errors import InputError
 from setmember.model.labels import Names, column_names, row_names
 from setmember.model.modes import encode_modes
+from setmember.model.storable import Storable
 from setmember.model.text import counted, printable
 
 
@@ -36,14 +37,16 @@ class Alarm(NamedTuple):
         )
 
 
-class Monitor:
+class Monitor(Storable):
     """Checks each reading against the bands forecast from the `horizon` readings before it.
 
     The forecasts in flight advance by one step with each reading. A band is worked out only for a
     reading that is too far from its forecast to be surely inside.
     """
 
-    def __init__(self, bands: Bands, horizon: int) -> None:
+    def __init__(self, bands: Bands, horizon: int, fit: Any) -> None:
+        self.fit = fit
+        """The `Estimate` that the bands come from."""
         self.horizon = horizon
         self.readings = 0
         self.watching = 0

@@ -13,9 +13,10 @@ from setmember.model.labels import Names, applies, positions
 from setmember.model.layout import Layout
 from setmember.model.limits import require_room
 from setmember.model.noise_geometry import Geometry
+from setmember.model.storable import Storable
 
 
-class NoiseSet(ABC):
+class NoiseSet(Storable, ABC):
     """A compact convex set W with an interior. A new kind sets the attributes below and supplies
     the abstract methods; the engine reads its shape from `geometry` alone."""
 
@@ -117,7 +118,7 @@ class NoiseSet(ABC):
 
 
 @dataclass(frozen=True)
-class Auto:
+class Auto(Storable):
     """Estimate a symmetric box from the data; a larger `margin` is more cautious."""
 
     margin: float = 1.75

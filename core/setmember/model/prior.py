@@ -9,9 +9,10 @@ from setmember.model.checks import real_array
 from setmember.model.errors import InputError
 from setmember.model.labels import Names, applies, column_names, positions, row_names
 from setmember.model.layout import Layout
+from setmember.model.storable import Storable
 
 
-class Prior:
+class Prior(Storable):
     """lower <= Θ <= upper: d×p arrays, ±inf where free and equal where known.
 
     A scalar holds for every entry, and a limit that is left out is infinite. Data frames, and for

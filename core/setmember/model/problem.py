@@ -27,11 +27,12 @@ from setmember.model.prior import Prior
 from setmember.model.record import Record, require_row_per_sample
 from setmember.model.sensor_noise import SensorNoise, same_sensor, sensor_bounds
 from setmember.model.steps import usable_pairs
+from setmember.model.storable import StoredDifferentlyBefore
 from setmember.model.text import for_console
 
 
 @dataclass(eq=False, repr=False)
-class Problem:
+class Problem(StoredDifferentlyBefore):
     """Build one with `from_pairs`, `from_trajectory` or `concat`. It keeps a copy of the data."""
 
     layout: Layout

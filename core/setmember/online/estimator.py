@@ -16,6 +16,7 @@ from setmember.model.noise import noise_set
 from setmember.model.outlier_budget import outlier_budget
 from setmember.model.pairs import finite_pairs, require_size
 from setmember.model.prior import optional_prior
+from setmember.model.storable import StoredDifferentlyBefore
 from setmember.model.text import for_console
 from setmember.online.ahead import band_ahead
 from setmember.online.all_samples import AllSamples
@@ -28,7 +29,7 @@ _MODERATE = 1e100
 _SETTINGS = "outputs", "regressors", "noise", "window", "drift", "prior", "precision", "check"
 
 
-class OnlineEstimator:
+class OnlineEstimator(StoredDifferentlyBefore):
     """At any time `theta` and `set` are those of `estimate` on all the samples so far.
 
     Args:
@@ -138,8 +139,9 @@ class OnlineEstimator:
         return estimator
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickles and copies go through the state, and so share no buffer."""
-        return type(self).from_state, (self.state(),)
+        """For a subclass: its own attributes go beside the state."""
+        others = {name: value for name, value in vars(self).items() if name != "_memory"}
+        return type(self).from_state, (self.state(),), others
 
     def __repr__(self) -> str:
         d, p = self.layout[:2]

@@ -19,6 +19,7 @@ from setmember.model.layout import Layout
 from setmember.model.limits import require_room
 from setmember.model.noise import NoiseSet
 from setmember.model.pairs import sample_scale
+from setmember.model.storable import StoredDifferentlyBefore
 from setmember.model.text import for_console
 from setmember.sets.diameter import diameter
 from setmember.sets.dynamics.frequency import frequency_response
@@ -48,7 +49,7 @@ def _query(
     return query
 
 
-class FeasibleSet:
+class FeasibleSet(StoredDifferentlyBefore):
     """{Θ : y − Θx ∈ W for every sample, and the prior holds}. Nothing is computed until asked.
 
     Every interval, disc and verdict is sound: a solver's error can widen it, and never narrows it.
@@ -70,6 +71,8 @@ class FeasibleSet:
         self._scale = scale
         self.effort = Effort()
         """The work of the backend that `using` chose, over all the queries so far."""
+        self.origin: tuple[Any, int | None] | None = None
+        """The mode or the set that this one is of, and which row; stored in its place."""
         self._is_row = False
         self._bounds: tuple[Array, Array] | None = None
 
@@ -219,6 +222,8 @@ class FeasibleSet:
     ) -> "FeasibleSet":
         """The same set, with its linear programs solved by a backend that gives multipliers.
 
+        A pickle or a copy of it is the set alone, without that backend.
+
         Args:
             backend: A QP backend or its name. The core proves each bound from its multipliers.
             options: The backend's own settings.
@@ -237,6 +242,7 @@ class FeasibleSet:
             self.members.using(solver), self.layout, self.noise, self.doubt, self._scale
         )
         other.effort, other._is_row = solver.effort, self._is_row
+        other.origin = self, None
         return other
 
     def row(self, i: int) -> "FeasibleSet":
@@ -252,7 +258,7 @@ class FeasibleSet:
         layout = Layout(1, regressors, output_names=names[0], input_names=names[1])
         scale = self._scale if self._scale is None or len(self._scale) == 1 else self._scale[[i]]
         row = FeasibleSet(members, layout, interval(self.noise, i), self.doubt, scale)
-        row.effort, row._is_row = self.effort, True
+        row.effort, row._is_row, row.origin = self.effort, True, (self, i)
         return row
 
     def __repr__(self) -> str:

@@ -42,10 +42,12 @@ def fit_readings(
     label: Label = 0,
     settings: Settings = DEFAULTS,
     left_out: LeftOut = NONE_LEFT_OUT,
+    bounds: Bounds | None = None,
 ) -> SensorEstimate:
     """As `fit_mode`, for a trajectory whose states were read with an error within `sensor`.
 
     The point is the member of the enclosure that is nearest to the pilot, in its standard errors.
+    `bounds` are those that an earlier fit settled on, if it is being rebuilt.
     """
     backend = registry.backend(settings.backend)
     _require_supported(backend, settings)
@@ -53,7 +55,7 @@ def fit_readings(
     if any(estimated):
         require_samples(data.X.shape[1], layout.regressors, label)
     equations = filtered_equations(data, layout.lags, noise, sensor)
-    bounds = estimate_bounds(equations, noise, sensor)
+    bounds = bounds or estimate_bounds(equations, noise, sensor)
     try:
         groups = [_fit_group(each, bounds, label, settings) for each in equations]
     except Conflict as conflict:
@@ -85,6 +87,7 @@ def fit_readings(
     return _extended(
         fits[0],
         SensorEstimate,
+        label=label,
         theta=read_only(theta),
         layout=layout,
         check=check,
