@@ -5,8 +5,9 @@ BIN := .venv/bin
 
 demo: .venv/installed
 	mkdir -p demo
-	$(BIN)/setmember simulate --out demo/switched.csv
-	$(BIN)/setmember fit demo/switched.csv --mode mode --noise 1
+	$(BIN)/python examples/heater_log.py > demo/heater.csv
+	$(BIN)/setmember identify demo/heater.csv --states temperature --inputs power \
+		--validate 0.3 --bounds --plot demo/forecasts.png
 	$(BIN)/setmember bench --suite smoke --out demo/smoke
 
 test: .venv/installed-dev
@@ -28,7 +29,7 @@ asv: .venv/installed-dev
 	$(BIN)/asv check --python=same
 	$(BIN)/asv run --python=same --quick --show-stderr \
 		--bench '(time_|track_failure).*d4-n100\b' --bench '(daqp|obe).*d4-n100\b' \
-		--bench 'workloads.*(uniform noise|bounds)'
+		--bench 'workloads.*(uniform noise|bounds)' --bench 'forecasting.*, 1000\)'
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
