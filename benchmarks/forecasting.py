@@ -9,6 +9,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 import setmember as sm
+from setmember.bench.asv import Brief
 
 READINGS = 1000
 
@@ -51,7 +52,7 @@ class Recording:
 TASKS = ["identify", "first_forecast", "next_forecast", "validate", "monitor"]
 
 
-class Forecasting:
+class Forecasting(Brief):
     params = (TASKS, [1000, 100_000])
     param_names = ("task", "n")
 

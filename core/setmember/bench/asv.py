@@ -28,7 +28,6 @@ TIMED_CASES = (
     family_case("stable", n=100_000),
 )
 JUDGED_CASES = (
-    family_case("stable", n=100),
     family_case("stable", n=300, noise="polytope", distribution="gaussian"),
     family_case("explosive", n=200),
     *(family_case(family, n=300) for family in ("marginal", "switched", "badly-scaled")),
@@ -58,7 +57,7 @@ def benchmarks(
 
     `backends` are names such as "osqp" or "osqp:plain". asv files results by position, so the list
     must be the same for every commit; a backend that a commit lacks is skipped. `timed` are the
-    cases for time and memory, and `judged` those for accuracy. `skip(backend, case)` leaves out
+    cases for time and memory, and `judged` more cases for accuracy. `skip(backend, case)` leaves out
     what is too slow, as one timeout costs `asv continuous` its whole table.
     """
     if isinstance(backends, str):
@@ -79,7 +78,7 @@ def benchmarks(
         members = {"params": params, "param_names": ("backend", "case")}
         return type(base.__name__[1:], (base,), members | {"task_for": staticmethod(task_for)})
 
-    return subclass(_Cost, timed), subclass(_Accuracy, judged)
+    return subclass(_Cost, timed), subclass(_Accuracy, list(cases.values()))
 
 
 class _Cost(Brief):
