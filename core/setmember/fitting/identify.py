@@ -62,7 +62,7 @@ def identify_records(records: Sequence[Record], horizon: int, progress: bool) ->
         # Only a mode with very few samples comes here, and the estimate names it.
         estimate(simplest)
         raise InputError("The record is too short for any model of these columns.")
-    if (rows := accidents(problem)) and is_long_enough(problem.without(rows), horizon):
+    if (rows := accidents(problem, horizon)) and is_long_enough(problem.without(rows), horizon):
         candidates = [candidate._replace(outliers=True) for candidate in candidates]
         problem = replace(problem, outliers="auto")
 

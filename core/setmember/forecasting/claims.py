@@ -4,10 +4,8 @@ from collections.abc import Iterable
 
 from setmember.estimation.mode_estimate import Guarantee
 from setmember.forecasting.bands import Bands
+from setmember.forecasting.pilot import AMPLE_PAIRS
 from setmember.model.text import counted
-
-# With fewer pairs than this for each step ahead, or for each unknown, a record is short.
-_AMPLE_PAIRS = 10
 
 BAND: dict[Guarantee, str] = {
     "given-noise": "proved, if the model has this form and the noise stays in W",
@@ -27,7 +25,7 @@ INTERVALS: dict[Guarantee, str] = {
 def scarcity(bands: Bands, steps: int) -> str | None:
     """A warning, if an estimated band rests on little."""
     fitted, unknowns = bands.fitted, bands.thetas[:, 0].size
-    if bands.guarantee != "estimated-noise" or len(fitted) >= _AMPLE_PAIRS * max(steps, unknowns):
+    if bands.guarantee != "estimated-noise" or len(fitted) >= AMPLE_PAIRS * max(steps, unknowns):
         return None
     return (
         f"The fitted record is short: its {len(fitted):,} pairs make "

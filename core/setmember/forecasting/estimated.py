@@ -94,23 +94,22 @@ class EstimatedBands:
         starts = pairs.starts(1)
         if len(starts) <= self.affordable:
             return starts
-        sizes = (
-            np.nan_to_num(np.abs(runs.outputs - simulate(self.thetas, runs)), copy=False)
-            for runs in pairs.batches(starts, steps)
-        )
-        largest, worst, seen = (
-            np.zeros((steps, len(pairs.Y))),
-            np.zeros((steps, len(pairs.Y)), int),
-            0,
-        )
-        for size in sizes:
-            worst = np.where(size.max(axis=2) > largest, seen + size.argmax(axis=2), worst)
-            largest, seen = np.maximum(largest, size.max(axis=2)), seen + size.shape[2]
+        worst = self._worst_starts(pairs, steps)
         # A rare input or mode must be seen at every distance from the start.
         rare = np.subtract.outer(self._extreme_pairs(pairs), np.arange(steps)).clip(0)
         whole = spread(pairs.starts(steps), self.affordable // 2)
         chosen = spread(starts, self.affordable // 2), whole, worst.ravel(), rare.ravel()
         return np.unique(np.concatenate(chosen))
+
+    def _worst_starts(self, pairs: Pairs, steps: int) -> Array:
+        """For each step and output, the start from which the pilot errs most."""
+        largest = np.zeros((steps, len(pairs.Y)))
+        worst, first = np.zeros(largest.shape, dtype=int), 0
+        for runs in pairs.batches(pairs.starts(1), steps):
+            sizes = np.nan_to_num(np.abs(runs.outputs - simulate(self.thetas, runs)), copy=False)
+            worst = np.where(sizes.max(axis=2) > largest, first + sizes.argmax(axis=2), worst)
+            largest, first = np.maximum(largest, sizes.max(axis=2)), first + runs.size
+        return worst
 
     def _extreme_pairs(self, pairs: Pairs) -> Array:
         """For each mode, the pair that lies furthest along each axis of its regressors."""

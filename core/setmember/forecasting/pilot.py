@@ -13,6 +13,8 @@ from setmember.arrays import Array, norms
 from setmember.forecasting.recursion import sensitivities, simulate
 from setmember.forecasting.runs import Pairs, Runs, spread
 
+AMPLE_PAIRS = 10
+"""With fewer pairs than this for each unknown, or for each step ahead, a record is short."""
 # Errors of neighbouring forecasts are alike, so an unknown fitted to them gains by chance about as
 # much as this many would in a regression.
 _CHANCE_GAIN = 5
@@ -84,8 +86,13 @@ class Loss:
         return Pilot(thetas, math.inf if math.isnan(loss) else loss)
 
     def refine(self, start: Pilot, whiteners: Array, runs: Runs, samples: int) -> Pilot:
-        """Gauss–Newton steps from `start`, kept if they gain more than chance would."""
-        if start.thetas.size > _MOST_REFINED or not math.isfinite(start.loss):
+        """Gauss–Newton steps from `start`, kept if they gain more than chance would.
+
+        On a short record they would only learn it by heart, so none is taken.
+        """
+        unknowns = start.thetas[:, 0].size
+        hopeless = samples < AMPLE_PAIRS * unknowns or not math.isfinite(start.loss)
+        if hopeless or start.thetas.size > _MOST_REFINED:
             return start
         best = start
         for _ in range(_MOST_ITERATIONS):
@@ -94,7 +101,6 @@ class Loss:
             best = next((pilot for pilot in tries if pilot.loss < before.loss), before)
             if before.loss - best.loss < _SETTLED:
                 break
-        unknowns = len(start.thetas) * start.thetas.shape[2]
         chance = _CHANCE_GAIN * unknowns / samples
         return min(start, Pilot(best.thetas, best.loss + chance), key=lambda pilot: pilot.loss)
 

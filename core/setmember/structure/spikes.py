@@ -7,6 +7,7 @@ import numpy as np
 
 from setmember.arrays import Array
 from setmember.estimation.outliers.gross import gross_rows
+from setmember.forecasting.runs import run_lengths
 from setmember.model.errors import InputError
 from setmember.model.problem import Problem
 from setmember.model.record import Record
@@ -34,14 +35,21 @@ def without_spikes(record: Record, delays: tuple[int, ...]) -> Record:
     return replace(record, dropped=dropped) if dropped.any() else record
 
 
-def accidents(problem: Problem) -> list[int]:
-    """The gross rows, if they are few and mostly apart.
+def accidents(problem: Problem, horizon: int) -> list[int]:
+    """The gross rows, if they are few and mostly apart, and leave most forecasts whole.
 
-    Rows that come together are a transient that the model misses, which the band must allow for.
+    One alone always counts. Otherwise they are transients that the model misses, which the band
+    must allow for.
     """
     rows = gross_rows(problem)
     together = np.count_nonzero(np.diff(sorted(rows)) == 1)
-    return rows if len(rows) <= _most(problem) and 2 * together <= len(rows) else []
+    if not rows or len(rows) > _most(problem) or 2 * together > len(rows):
+        return []
+    before, after = (
+        np.maximum(run_lengths(each) - horizon + 1, 0).sum()
+        for each in (problem, problem.without(rows))
+    )
+    return rows if len(rows) == 1 or 2 * after >= before else []
 
 
 def _wild_inputs(inputs: Array, dropped: Array) -> Array:
