@@ -1,1 +1,6 @@
-"""Prepares a mode's constraints, solves on a working set, and checks every answer."""
+"""From samples to verified answers. docs/architecture.md has the steps and the glossary.
+
+Start at `prepare.py`, which compiles a mode into a `Prepared` problem. Below that are
+`coordinates/` (whitening), `blocks/` (constraints) and `solving/` (solvers and sessions). On it
+stand `least_squares.py`, `smallest_scale.py`, `verdict.py` and `verify.py`.
+"""

@@ -312,13 +312,9 @@ class Problem(StoredDifferentlyBefore):
         if self._codes is None or len(self.prior) == 1:
             ((label, prior),) = self.prior.items()
             return {label: whole if prior is None else whole._replace(prior=prior)}
-        # The narrow type lets numpy use a radix sort.
-        order = np.argsort(self._codes.astype(np.min_scalar_type(len(self.prior))), kind="stable")
-        groups = np.split(order, np.cumsum(np.bincount(self._codes))[:-1])
-        return {
-            label: whole.take(samples)._replace(prior=prior)
-            for (label, prior), samples in zip(self.prior.items(), groups, strict=True)
-        }
+        return dict(
+            zip(self.prior, whole.grouped(self._codes, list(self.prior.values())), strict=True)
+        )
 
     def _mode_codes(self) -> Array:
         return np.zeros(len(self), dtype=int) if self._codes is None else self._codes
