@@ -9,7 +9,7 @@ Array = NDArray[Any]
 """An array of float64, unless its name says that it holds indices or flags."""
 
 EPSILON = float(np.finfo(np.float64).eps)
-_THIN, _SMALL_PRODUCT, _IN_CACHE = 8, 1 << 13, 1 << 19
+_THIN, _SMALL_PRODUCT, _IN_CACHE = 8, 1 << 13, 1 << 20
 
 
 def norms(values: Array, axis: int = -1) -> Array:

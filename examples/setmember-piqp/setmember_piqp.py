@@ -17,7 +17,8 @@ def solve_qp(qp):
         return None
     if status != piqp.PIQP_SOLVED:
         raise sm.Stalled(f"PIQP stopped with status {status.name}.", solver.result.x.copy())
-    return solver.result.x.copy()
+    result = solver.result
+    return sm.QPResult(result.x.copy(), qp.two_sided(result.z_u), result.info.iter)
 
 
 @sm.hookimpl

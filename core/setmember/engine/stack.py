@@ -25,13 +25,13 @@ from setmember.model.noise import NoiseSet
 # With more numbers than this in a mode, arithmetic outweighs the overhead that a stack saves.
 _MOST_ENTRIES = 1 << 15
 # A stack of this many numbers stays in cache.
-_STACK_ENTRIES = 1 << 17
+_STACK_ENTRIES = 1 << 18
 # Up to this many entries of Θ, one program for all the outputs is quicker than one for each.
 _MOST_TOGETHER = 20
 # Few modes need a second round, and one that needs many is not plain.
 _MOST_ROUNDS = 5
 # A second round is cheap here, so the first is shown only this share of the usual samples.
-_DEPTH_SHARE = 0.5
+_DEPTH_SHARE = 0.4
 
 
 def stackable(data: ModeData, noise: NoiseSet) -> bool:
@@ -84,6 +84,7 @@ class _Stack:
         # With an allowance that no sample feels, the check of a round is the verification too.
         rate = allowance_rate(regressors, EPSILON) + slack_rate(regressors)
         plain &= rate * size <= tolerances.negligible
+        whitened = (self.X.swapaxes(1, 2) @ basis).reshape(-1, regressors)
         middle = self._residuals(origin, slice(None))
         depths = _DEPTH_SHARE * np.reshape(screen_depth(regressors, self.counts), (-1, 1, 1))
         # A floor above zero leaves the padding out.
@@ -94,7 +95,7 @@ class _Stack:
             pull += self.centre / self.half * (self.X.sum(axis=2)[:, None] @ basis)
         thetas, settled, todo = origin.copy(), np.zeros_like(plain), np.flatnonzero(plain)
         for _ in range(_MOST_ROUNDS):
-            z = self._minimise(todo, basis, middle, shown[todo], pull[todo])
+            z = self._minimise(todo, whitened, middle, shown[todo], pull[todo])
             thetas[todo] = origin[todo] + self.half[todo] * (z @ basis[todo].swapaxes(1, 2))
             chosen = slice(None) if len(todo) == len(thetas) else todo
             gauges, ceiling = self._residuals(thetas, chosen), 1 + tolerances.negligible
@@ -114,17 +115,21 @@ class _Stack:
         return residuals
 
     def _minimise(
-        self, modes: Array, basis: Array, middle: Array, shown: Array, pull: Array
+        self, modes: Array, whitened: Array, middle: Array, shown: Array, pull: Array
     ) -> Array:
         """The z of each of `modes` under the samples `shown`; NaN where its solver failed."""
         _, outputs, regressors = pull.shape
         together = outputs if outputs * regressors <= _MOST_TOGETHER else 1
-        row, sample = np.divmod(np.flatnonzero(shown), shown.shape[2])
-        mode, output = np.divmod(row, outputs)
-        G = np.zeros((len(row), together, regressors))
-        whitened = np.einsum("ij,ijk->ik", self.X[modes[mode], :, sample], basis[modes[mode]])
-        G[np.arange(len(row)), output % together] = whitened
-        G, middle = G.reshape(len(row), together * regressors), middle[modes[mode], output, sample]
+        longest = shown.shape[2]
+        row, sample = np.divmod(np.flatnonzero(shown), longest)
+        mode, output = modes.take(row // outputs), row % outputs
+        middle = middle.take((mode * outputs + output) * longest + sample)
+        # Each constraint has zeros for the other outputs of its program.
+        G = np.zeros((len(row) * together, regressors))
+        G[np.arange(0, len(G), together) + output % together] = whitened.take(
+            mode * longest + sample, 0
+        )
+        G = G.reshape(len(row), together * regressors)
         lower, upper, growth = middle - 1, middle + 1, np.ones(len(row))
         ends = row.searchsorted(np.arange(0, len(modes) * outputs + 1, together)).tolist()
         P, slopes = unit_loss(G.shape[1])[0], -pull.reshape(-1, G.shape[1])
