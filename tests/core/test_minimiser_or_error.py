@@ -94,3 +94,17 @@ def test_a_looser_retry_of_a_loss_says_so(monkeypatch, breakdowns):
     note = mode.info.get("reduced_accuracy", "")
     assert (f"{100**breakdowns:,} times less" in note) == bool(breakdowns)
     assert note in " ".join(mode.cautions())
+
+
+@pytest.mark.parametrize("objective", ["least-squares", "feasibility"])
+def test_the_core_finishes_a_one_point_set_and_no_other(objective):
+    def broken(qp):
+        raise sm.BackendError("It broke down.")
+
+    backend = sm.Backend.from_qp("broken", broken, objective=objective)
+    X, Y = [1, 1, 3], [1.1, -0.9, 0.3]
+    mode = sm.estimate(sm.Problem.from_pairs(X, Y, sm.Box(1)), backend=backend)[0]
+    assert_allclose(mode.theta, 0.1, atol=1e-8)
+    assert mode.info["finished_by_core"] == 1
+    with pytest.raises(sm.BackendError, match="broke down"):
+        sm.estimate(sm.Problem.from_pairs(X, Y, sm.Box(1.01)), backend=backend)

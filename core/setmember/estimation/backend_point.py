@@ -1,6 +1,7 @@
 """One mode through one backend, by whichever path the backend offers."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from setmember.arrays import Array, read_only
 from setmember.backends.interface import Group, Solution
@@ -10,6 +11,7 @@ from setmember.engine.prepared import Prepared
 from setmember.engine.retries import verified_point
 from setmember.engine.smallest_scale import feasible_point
 from setmember.engine.solving.backend_solver import BackendSolver
+from setmember.engine.thin_sets import finish_thin_set
 from setmember.engine.verdict import require_consistent
 from setmember.engine.verify import verified
 from setmember.engine.whole_problem import solve_whole
@@ -49,6 +51,11 @@ def backend_point(
         return found
     except BackendError as error:
         error.program = solver.last_program
+        aided = presolve and backend.solve_qp and backend.rescue and not solver.options
+        if aided and minimise is least_squares and not isinstance(error, Unsupported):
+            with suppress(BackendError):
+                if (last := finish_thin_set(prepared, label, minimises, solver.info)) is not None:
+                    return Solution(last, None, None, solver.info)
         raise
 
 

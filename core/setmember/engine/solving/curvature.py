@@ -8,6 +8,7 @@ import numpy as np
 from setmember.arrays import Array, nonzero_or_one
 from setmember.engine.blocks.block import Block
 from setmember.engine.constraints import Candidate, Constraints
+from setmember.model.errors import BackendError
 
 
 class Curvature(NamedTuple):
@@ -51,10 +52,17 @@ def follow_curvature(
         if best.constraints is None or best.multipliers is None:
             if inside:
                 break
-            if count >= _PATIENCE and fresh.excess(z).max() <= 0:
+            is_member = fresh.excess(z).max() <= 0
+            if count >= _PATIENCE and is_member:
                 return Candidate(z)
             planes = planes.join(fresh.take(excess > 0))
-            best = step(planes.join(flat), None)
+            try:
+                best = step(planes.join(flat), None)
+            except BackendError:
+                # The planes grow ever more nearly parallel, which can break a solver.
+                if is_member:
+                    return Candidate(z)
+                raise
             continue
         binds = block.is_tangent(best.constraints) & (best.multipliers > 0)
         binding = best.constraints.take(binds)
