@@ -49,6 +49,13 @@ class Sessions:
         sessions = open_sessions(self.prepared, self.solver, most, near=self.member)
         for session in sessions:
             session.constraints = session.constraints.join(session.block.coordinates.outer_box())
+        if self.member is not None:
+            # The estimate of a thin set needed a hair of room, and the bounds must still hold it.
+            tolerances = self.prepared.tolerances
+            gauges = self.prepared.gauges(self.member).max(axis=1).tolist()
+            for session, gauge in zip(sessions, gauges, strict=True):
+                if BROKEN < gauge - 1 < 2 * tolerances.opening:
+                    session.scale = max(session.scale, gauge)
         return sessions
 
     @cached_property
