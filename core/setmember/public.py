@@ -27,6 +27,7 @@ from setmember.model.errors import (
     WrongAnswer,
 )
 from setmember.model.noise import Auto, NoiseSet
+from setmember.model.parameters import Parameters
 from setmember.model.polytope import Polytope
 from setmember.model.prior import Prior
 from setmember.model.problem import Problem
@@ -61,6 +62,7 @@ __all__ = [
     "Monitor",
     "NoiseSet",
     "OnlineEstimator",
+    "Parameters",
     "Polytope",
     "Prior",
     "Problem",

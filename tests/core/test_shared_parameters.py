@@ -6,11 +6,11 @@ import pytest
 
 import setmember as sm
 from setmember.arrays import EPSILON
-from setmember.engine.blocks.shared import LinearMap
 from setmember.engine.shared_parameters import SharingMode, prepare_shared
 from setmember.engine.solving.backend_solver import BackendSolver
 from setmember.estimation.backend_point import backend_point
 from setmember.estimation.core_points import CORE_POINTS
+from setmember.model.linear_map import LinearMap
 from setmember.model.mode_data import ModeData
 from setmember.sets.exact import exact_set
 

@@ -123,17 +123,13 @@ def _mode(found: ModeFindings, findings: Findings) -> Iterator[str]:
     for text in mode_cautions(found, findings.data):
         yield from paragraph(text, 2)
     yield from _matrices(mode)
+    if mode.shared is not None:
+        yield from ["", *_parameters(mode)]
     if mode.lower is not None and mode.upper is not None:
         yield from ["", f"  The enclosure of backend {findings.fit.backend}, which holds the set:"]
         yield from _intervals(mode, mode.lower, mode.upper)
     if found.bounds is not None:
-        title = _INTERVALS[mode.guarantee]
-        if mode.sensor_noise is not None:
-            title = title.replace("noise stays in W", "noises stay within their bounds")
-        if mode.outlier_budget and not mode.refuted:
-            budget = mode.outlier_budget
-            excused = "the rows set aside" if isinstance(budget, str) else counted(budget, "row")
-            title = f"{title[:-1]}, in all but {excused}:"
+        title = _interval_title(mode)
         yield from ["", *paragraph(title, 2), *_intervals(mode, *found.bounds)]
     if found.dynamics is not None:
         yield from ["", *dynamics_lines(found.dynamics, mode)]
@@ -175,6 +171,22 @@ def _noise(mode: ModeEstimate, data: Recordings) -> Iterator[str]:
         yield from paragraph(f"Noise, as given: {given}", 2)
     else:
         yield f"  Noise, as given: w in the {type(noise).__name__.lower()} W"
+
+
+def _parameters(mode: ModeEstimate) -> list[str]:
+    title = paragraph(_interval_title(mode).replace("Intervals", "Parameters", 1), 2)
+    rows = [[name, *wording.interval(*interval)] for name, interval in mode.parameters.items()]
+    return title + wording.table([["", "lower", "estimate", "upper"], *rows], 4)
+
+
+def _interval_title(mode: ModeEstimate) -> str:
+    title = _INTERVALS[mode.guarantee]
+    if mode.sensor_noise is not None:
+        title = title.replace("noise stays in W", "noises stay within their bounds")
+    if (budget := mode.outlier_budget) and not mode.refuted:
+        excused = "the rows set aside" if isinstance(budget, str) else counted(budget, "row")
+        title = f"{title[:-1]}, in all but {excused}:"
+    return title
 
 
 def _matrices(mode: ModeEstimate) -> Iterator[str]:

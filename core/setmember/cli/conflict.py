@@ -5,6 +5,7 @@ import numpy as np
 from setmember.cli.places import steps
 from setmember.cli.sensor_noise import explain_readings
 from setmember.estimation.outliers.budgeted import TooManyOutliers
+from setmember.estimation.parameters.fit import parameters_of
 from setmember.files import Recordings
 from setmember.fitting.recommendation import checks_of_given_sets, recommended_scale
 from setmember.model.errors import InconsistentData
@@ -41,7 +42,12 @@ def _explanation(conflict: InconsistentData, problem: Problem, data: Recordings)
     )
     box = problem.noise[conflict.mode]
     advice = "A bound that only just fits gives false intervals, so leave a margin"
-    if not (isinstance(box, NoiseSet) and box.independent_outputs) or box.centre.any():
+    if (
+        not isinstance(box, NoiseSet)
+        or not box.independent_outputs
+        or box.centre.any()
+        or parameters_of(problem)
+    ):
         factor = conflict.recommended or recommended_scale(problem)
         return f"{text}. {advice}: take {rounded_up(factor)} times that bound, or --noise auto."
     # Each output of a symmetric box gets what it needs in every mode that shares the box.

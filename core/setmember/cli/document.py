@@ -77,6 +77,10 @@ def _mode(found: ModeFindings, findings: Findings) -> dict[str, Any]:
         "noise_estimate": _noise_estimate(found, findings.data),
         "outlier_budget": mode.outlier_budget,
         "outliers": _places(findings.data, mode.outliers),
+        "parameters": {
+            name: dict(zip(interval._fields, _numbers(interval), strict=True))
+            for name, interval in mode.parameters.items()
+        },
         "room": _numbers(mode.room),
         "checked": bool(mode.check.enabled),
         "refuted": mode.refuted,

@@ -11,6 +11,8 @@ from setmember.cli.outcome import Request, fit_and_report
 from setmember.cli.sensor_noise import read_sensor_noise
 from setmember.estimation.core_points import POINTS
 from setmember.files import read_noise, read_problem
+from setmember.files.descriptions import read_parameters
+from setmember.model.by_mode import knowledge_by_mode
 from setmember.model.errors import InputError
 from setmember.model.outlier_budget import outlier_budget
 
@@ -45,6 +47,7 @@ from setmember.model.outlier_budget import outlier_budget
     metavar="K",
     help="At most this many rows are wrong in any way; auto finds gross ones.",
 )
+@click.option("--parameters", metavar="FILE.json", help="Named constants that Θ is linear in.")
 @click.option("--backend", default="daqp", show_default=True, metavar="NAME", help="The solver.")
 @click.option(
     "--point",
@@ -62,6 +65,7 @@ def fit(
     sensor_noise: str | None,
     delay: str,
     outliers: str,
+    parameters: str | None,
     backend: str,
     point: str,
     no_check: bool,
@@ -73,14 +77,18 @@ def fit(
     Each FILE is one recording with a row per time step: delimited text, a workbook, .mat, .npy,
     .npz or .parquet. COLUMNS go by name or by position from 1, as in "a,b" or 2-4.
     """
-    request, W = Request.take_from(options, *files, noise), read_noise(noise)
+    request, W = Request.take_from(options, *files, noise, parameters or ""), read_noise(noise)
     budget = outlier_budget(int(outliers) if outliers.isdecimal() else outliers.lower())
     reading: dict[str, Any] = options | {"delay": _delays(delay), "progress": sys.stderr.isatty()}
     if W is None and sensor_noise is None:
         raise InputError("--noise none says that only the sensor is noisy; give --sensor-noise.")
     reading["sensor_noise"] = read_sensor_noise(sensor_noise)
     data = read_problem(files, W, drop=drop, **reading)
-    data = data.with_problem(replace(data.problem, outliers=budget))
+    problem = replace(data.problem, outliers=budget)
+    if parameters is not None:
+        labels, given = list(problem.noise), read_parameters(parameters)
+        problem.prior = knowledge_by_mode(labels, labels, problem.noise, given, problem.layout)[1]
+    data = data.with_problem(problem)
     fit_and_report(data, W, reading, request, backend=backend, point=point, check=not no_check)
 
 

@@ -14,13 +14,14 @@ from setmember.engine import rounding
 from setmember.engine.allowance import AllowanceRates
 from setmember.engine.blocks.block import Block, Terms
 from setmember.engine.blocks.coordinates import Coordinates
-from setmember.engine.blocks.shared import LinearMap, MappedBlock, SharedBlock
+from setmember.engine.blocks.shared import MappedBlock, SharedBlock
 from setmember.engine.coordinates.frames import Allowance
 from setmember.engine.prepared import Prepared
 from setmember.engine.samples import ALL, Samples
 from setmember.engine.tolerances import TOLERANCE, Tolerances, tolerances_for
 from setmember.engine.whitened import Whitened, whitened
 from setmember.model.errors import Unsupported
+from setmember.model.linear_map import LinearMap
 from setmember.model.mode_data import ModeData
 from setmember.model.noise import NoiseSet
 from setmember.model.prior import Prior

@@ -13,6 +13,7 @@ from setmember.engine.custom_loss import Loss, minimise_loss
 from setmember.engine.least_squares import least_squares
 from setmember.engine.nearest import Distance, nearest_member
 from setmember.engine.prepare import prepare
+from setmember.engine.prepared import Prepared
 from setmember.engine.solving.backend_solver import BackendSolver
 from setmember.engine.tolerances import TOLERANCE
 from setmember.engine.verify import verified
@@ -76,14 +77,7 @@ def fit_mode(
         noise_estimate = NoiseEstimate(bound, prepared, layout)
     else:
         prepared = prepare(data, noise, settings.tolerance)
-    if settings.point in CORE_POINTS:
-        theta = CORE_POINTS[settings.point](prepared, label)
-        found = Solution(verified(prepared, theta, f"The search for the {settings.point} point"))
-    else:
-        loss = settings.loss
-        method: Any = nearest_member if isinstance(loss, Distance) else minimise_loss
-        minimise = least_squares if loss is None else partial(method, loss=loss)
-        found = backend_point(prepared, label, solver, settings.presolve, minimise)
+    found = find_point(prepared, label, solver, settings)
     limited = found.lower is not None or found.upper is not None
     if limited or backend.objective == "enclosure":
         check_enclosure(found, prepared, label, backend.name)
@@ -102,3 +96,16 @@ def fit_mode(
         left_out,
         solver.effort,
     )
+
+
+def find_point(
+    prepared: Prepared, label: Label, solver: BackendSolver, settings: Settings
+) -> Solution:
+    """The verified member that `settings` ask for."""
+    if settings.point in CORE_POINTS:
+        theta = CORE_POINTS[settings.point](prepared, label)
+        return Solution(verified(prepared, theta, f"The search for the {settings.point} point"))
+    loss = settings.loss
+    method: Any = nearest_member if isinstance(loss, Distance) else minimise_loss
+    minimise = least_squares if loss is None else partial(method, loss=loss)
+    return backend_point(prepared, label, solver, settings.presolve, minimise)

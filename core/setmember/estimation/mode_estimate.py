@@ -15,9 +15,10 @@ from setmember.engine.verdict import require_consistent
 from setmember.estimation import cautions, display
 from setmember.estimation.cautions import RowNamer, rows_in_python
 from setmember.estimation.dataframes import interval_frame, matrix_frame
-from setmember.estimation.display import Block, Matrix, Paragraph, Shown
+from setmember.estimation.display import Block, Matrix, Paragraph, Shown, Table
 from setmember.estimation.model_check import ModelCheck
 from setmember.estimation.noise_estimate import NoiseEstimate
+from setmember.estimation.parameters.shared import Interval, SharedFit
 from setmember.estimation.statespace import statespace
 from setmember.model.errors import InconsistentData, Label
 from setmember.model.layout import Layout
@@ -67,8 +68,10 @@ class ModeEstimate(Shown, Storable):
     """The user's rows that were set aside."""
     outlier_budget: int | str = 0
     """How many rows of the whole problem may be wrong, or "auto"."""
+    shared: SharedFit | None = None
+    """The joint fit of the `Parameters`, if there are any; not part of the public interface."""
     origin: "tuple[Problem, Mapping[Label, ModeEstimate]] | None" = None
-    """The problem, and the modes that share its outliers; not part of the public interface."""
+    """The problem, and the modes that were fitted with it; not part of the public interface."""
 
     @cached_property
     def set(self) -> FeasibleSet:
@@ -78,6 +81,14 @@ class ModeEstimate(Shown, Storable):
         # A twin, since a circle of references would keep large data alive after their last use.
         own.origin = replace(self), None
         return own
+
+    @property
+    def parameters(self) -> dict[str, Interval]:
+        """Each of the `Parameters` by name: its lower limit, its estimate and its upper limit."""
+        if self.shared is None:
+            return {}
+        self.set.warn_if_refuted()
+        return dict(self.shared.intervals)
 
     @property
     def A(self) -> Array | None:
@@ -147,6 +158,7 @@ class ModeEstimate(Shown, Storable):
     def room(self) -> float:
         """W is this many times the smallest that fits, in the output where it is tightest."""
         smallest = float(self.check.edge.smallest.max())
+        smallest = max(smallest, self.shared.smallest) if self.shared else smallest
         return 1 / smallest if smallest > self.tolerance else np.inf
 
     @property
@@ -168,6 +180,8 @@ class ModeEstimate(Shown, Storable):
     @property
     def rank(self) -> int:
         """The number of directions of a row of Θ that the data and known entries determine."""
+        if self.shared is not None:
+            return max(self.layout.regressors - self.shared.undetermined, self.prepared.rank)
         return self.prepared.rank
 
     @property
@@ -184,7 +198,7 @@ class ModeEstimate(Shown, Storable):
     @property
     def is_member(self) -> bool:
         """Whether Θ is in the feasible set. Only a backend that promises no member can miss it."""
-        return bool(self.violation <= self.tolerance)
+        return self.shared is not None or bool(self.violation <= self.tolerance)
 
     @property
     def allowance(self) -> float:
@@ -269,4 +283,11 @@ class ModeEstimate(Shown, Storable):
             yield Paragraph("caution", cautions.refuted(self.refutation))
         title, *qualifications = self.summary()
         yield from [title, *display.lost_pairs(self.left_out), *qualifications]
+        yield from self.tables()
+
+    def tables(self) -> Iterator[Block]:
+        """Θ and the parameters, as a prompt shows them."""
         yield Matrix(self.theta, self.layout)
+        if self.shared is not None:
+            values = np.array(list(self.shared.intervals.values()))
+            yield Table(values, self.shared.names, list(Interval._fields))

@@ -1,6 +1,6 @@
 """Decides whether the data refute a fit. Nothing is computed until somebody asks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -50,11 +50,19 @@ class ModelCheck:
     """False if the user vouches for the model and for W."""
     contradiction: str | None = None
     """What other data have since proved against the fit."""
+    objections: Callable[[], list[str]] = list
+    """Gives what the checks of shared parameters have against it."""
 
     def refutation(self) -> str | None:
         """Why the data refute the fit, with the likely causes; None if they do not."""
-        reasons = [*self._reasons, *filter(None, [self.contradiction])]
+        objections = self.objections() if self.enabled else []
+        reasons = [*self._reasons, *objections, *filter(None, [self.contradiction])]
         return " ".join(["The data refute the model.", *reasons]) if reasons else None
+
+    @property
+    def fails_by_itself(self) -> bool:
+        """Whether this mode's own samples refute it."""
+        return bool(self._reasons or self.contradiction)
 
     @cached_property
     def edge(self) -> Edge:

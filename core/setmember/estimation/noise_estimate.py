@@ -1,6 +1,6 @@
 """What is known about an estimated noise bound."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -42,6 +42,9 @@ class NoiseEstimate:
     def bound(self) -> Array:
         """Per output, the bound in use: the smallest plus the margin."""
         return self._found.bound.copy()
+
+    def widened(self, factor: float) -> "NoiseEstimate":
+        return replace(self, _found=self._found._replace(bound=factor * self._found.bound))
 
     @property
     def setters(self) -> list[list[int]]:

@@ -9,6 +9,7 @@ from setmember.model.box import Box
 from setmember.model.ellipsoid import Ellipsoid
 from setmember.model.errors import InputError, Label
 from setmember.model.noise import Auto, NoiseSet
+from setmember.model.parameters import Parameters
 from setmember.model.polytope import Polytope
 from setmember.model.sensor_noise import NoNoise
 
@@ -39,6 +40,27 @@ def read_noise(text: str) -> Noise | dict[Label, Noise] | None:
         return _noise(described)
     except InputError as error:
         raise InputError(f"{text}: {error}") from None
+
+
+def read_parameters(path: str) -> Parameters | dict[Label, Parameters]:
+    """From a JSON file with the arguments of Parameters, or with "modes" and those of each."""
+    described = read_json(path)
+    try:
+        if isinstance(described, dict) and set(described) == {"modes"}:
+            return {label: _parameters(own) for label, own in by_label(described["modes"]).items()}
+        return _parameters(described)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _parameters(described: Any) -> Parameters:
+    keys = set(described) if isinstance(described, dict) else set()
+    if not {"base", "parameters"} <= keys <= {"base", "parameters", "lower", "upper"}:
+        raise InputError(
+            'Parameters are {"base": Θ₀, "parameters": {"name": E, …}}, and perhaps "lower" and '
+            f'"upper" by name; here the keys are {sorted(keys)}.'
+        )
+    return Parameters(**described)
 
 
 def describe_noise(noise: NoiseSet) -> dict[str, Any] | None:

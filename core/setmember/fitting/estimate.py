@@ -13,6 +13,7 @@ from setmember.engine.smallest_scale import fitting_scale
 from setmember.engine.tolerances import TOLERANCE
 from setmember.estimation.core_points import CORE_POINTS, POINTS
 from setmember.estimation.fit_mode import Settings
+from setmember.estimation.parameters.fit import parameters_of, prepare_jointly
 from setmember.estimation.sensor.bounds import estimate_bounds
 from setmember.estimation.sensor.conflict import refuted_scale
 from setmember.estimation.sensor.equations import filtered_equations
@@ -73,7 +74,8 @@ def noise_scale(problem: Problem) -> float:
         raise InputError(
             "noise_scale takes no outliers; leave them out with problem.without(rows)."
         )
-    scales = []
+    joint = prepare_jointly(problem) if parameters_of(problem) else None
+    scales = [] if joint is None else [fitting_scale(joint)]
     for label, data in problem.by_mode().items():
         noise, sensor = problem.noise[label], problem.sensor_noise
         if isinstance(noise, Auto) or isinstance(sensor, Auto):

@@ -6,6 +6,7 @@ from setmember.estimation.fit_mode import Settings, fit_mode
 from setmember.estimation.many_modes import fit_plain_modes
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.estimation.outliers.fit import fit_with_outliers
+from setmember.estimation.parameters.fit import fit_with_parameters, parameters_of
 from setmember.estimation.sensor.fit import fit_readings
 from setmember.fitting.recommendation import recommended_scale
 from setmember.model.errors import InconsistentData, Label
@@ -15,6 +16,12 @@ from setmember.model.problem import Problem
 
 def fit_modes(problem: Problem, settings: Settings) -> dict[Label, ModeEstimate]:
     """Raises InconsistentData if no Θ fits some mode."""
+    if parameters_of(problem):
+        return fit_with_parameters(problem, settings, partial(_fit_apart, problem))
+    return _fit_apart(problem, settings)
+
+
+def _fit_apart(problem: Problem, settings: Settings) -> dict[Label, ModeEstimate]:
     if problem.outliers:
         return fit_with_outliers(problem, partial(_fit_sound, problem, settings))
     return _fit_sound(problem, settings, problem.by_mode())

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from setmember.estimation.cautions import refuted
-from setmember.estimation.display import Block, Matrix, Paragraph, Shown, lost_pairs
+from setmember.estimation.display import Block, Paragraph, Shown, lost_pairs
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.fitting.forecaster import DEFAULT_HORIZON, Forecaster
 from setmember.fitting.horizon import validate_ahead
@@ -41,7 +41,8 @@ class Estimate(Shown, Storable, Mapping[Label, ModeEstimate]):
     """The structures that `identify` tried, best first."""
 
     def __post_init__(self) -> None:
-        origin = self.problem, self._modes if self.problem.outliers else {}
+        together = self.problem.outliers or any(mode.shared for mode in self._modes.values())
+        origin = self.problem, self._modes if together else {}
         for mode in self._modes.values():
             mode.origin = origin
 
@@ -104,7 +105,7 @@ class Estimate(Shown, Storable, Mapping[Label, ModeEstimate]):
         for index, mode in enumerate(self.values()):
             yield from mode.summary()
             if index < _MOST_MATRICES:
-                yield Matrix(mode.theta, mode.layout)
+                yield from mode.tables()
         if len(self) > _MOST_MATRICES:
             yield Paragraph(
                 "fact", f"Θ is shown for the first {_MOST_MATRICES} modes; to_frame() has them all."

@@ -11,6 +11,7 @@ from setmember.engine.prepare import prepare
 from setmember.estimation.fit_mode import Settings
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.estimation.outliers.gross import gross_rows
+from setmember.estimation.parameters.fit import parameters_of
 from setmember.fitting.modes import fit_modes
 from setmember.fitting.scorecard import Validation
 from setmember.forecasting.claims import weakest
@@ -38,8 +39,8 @@ def validate(fit: Mapping[Label, ModeEstimate], fitted: Problem, other: Problem)
         if label not in fit:
             raise InputError(f"The other data have a mode {label!r}, but the fit has {list(fit)}.")
         fit[label].layout.require_same(other.layout, "The other problem")
-    if fitted.outliers or other.outliers:
-        survivors = dict.fromkeys(fresh, _survives_with_outliers(fit, fitted, other))
+    if fitted.outliers or other.outliers or parameters_of(fitted):
+        survivors = dict.fromkeys(fresh, _all_survive(fit, fitted, other))
     else:
         survivors = {label: fit[label].survives(data) for label, data in fresh.items()}
     modes = {label: _validate_mode(fit[label], fresh[label], survivors[label]) for label in fresh}
@@ -59,10 +60,11 @@ def validate(fit: Mapping[Label, ModeEstimate], fitted: Problem, other: Problem)
     )
 
 
-def _survives_with_outliers(
-    fit: Mapping[Label, ModeEstimate], fitted: Problem, other: Problem
-) -> bool:
-    """Each record keeps its own budget. Under "auto", that is to lose its gross rows."""
+def _all_survive(fit: Mapping[Label, ModeEstimate], fitted: Problem, other: Problem) -> bool:
+    """For modes that share a budget of outliers, or parameters.
+
+    Each record keeps its own budget. Under "auto", that is to lose its gross rows.
+    """
     sensors = [mode.sensor_noise for mode in fit.values() if mode.sensor_noise is not None]
     parts = []
     for part in fitted, other:

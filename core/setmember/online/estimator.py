@@ -15,6 +15,7 @@ from setmember.model.limits import require_room
 from setmember.model.noise import noise_set
 from setmember.model.outlier_budget import outlier_budget
 from setmember.model.pairs import finite_pairs, require_size
+from setmember.model.parameters import Parameters
 from setmember.model.prior import optional_prior
 from setmember.model.storable import StoredDifferentlyBefore
 from setmember.model.text import for_console
@@ -63,6 +64,8 @@ class OnlineEstimator(StoredDifferentlyBefore):
         require_room(d * p, f"A Θ of {d:,}×{p:,}", "give the sizes of one sample")
         self.layout = Layout(d, p)
         require_size(self.layout)
+        if isinstance(prior, Parameters):
+            raise InputError("An online estimator takes a Prior, and no Parameters; use estimate.")
         self.noise, self.prior = noise_set(noise, self.layout), optional_prior(prior, self.layout)
         self.window = None if window is None else checks.whole_number(window, "window", 1)
         self.drift = _drift_limits(drift, (d, p))

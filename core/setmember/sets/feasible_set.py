@@ -39,10 +39,7 @@ def _query(
     def query(
         self: "FeasibleSet", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs
     ) -> _Result:
-        if doubt := self.refutation:
-            warnings.warn(
-                f"This answer is no guarantee. {doubt}", RefutedModelWarning, stacklevel=2
-            )
+        self.warn_if_refuted()
         with np.errstate(all="ignore"):
             return method(self, *args, **kwargs)
 
@@ -85,6 +82,12 @@ class FeasibleSet(StoredDifferentlyBefore):
     def refutation(self) -> str | None:
         """Why the data contradict the model behind this set, if they do."""
         return self.doubt() if self.doubt else None
+
+    def warn_if_refuted(self) -> None:
+        """The warning points at the code that called this method's caller."""
+        if doubt := self.refutation:
+            message = f"This answer is no guarantee. {doubt}"
+            warnings.warn(message, RefutedModelWarning, stacklevel=3)
 
     @_query
     def contains(self, theta: Any) -> bool:

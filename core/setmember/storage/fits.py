@@ -15,6 +15,7 @@ from setmember.estimation.model_check import ModelCheck
 from setmember.estimation.noise_bound import Bound, smallest_bounds
 from setmember.estimation.noise_estimate import NoiseEstimate
 from setmember.estimation.outliers.fit import fit_with_outliers
+from setmember.estimation.parameters.fit import tie
 from setmember.estimation.sensor.bounds import Bounds
 from setmember.estimation.sensor.fit import fit_readings
 from setmember.fitting.result import Estimate
@@ -41,6 +42,7 @@ class Answer(NamedTuple):
     smallest: Array | None = None
     """Under an estimated bound, the smallest that fits."""
     outliers: Sequence[int] = ()
+    parameters: Array | None = None
     samples: int | None = None
     """How many were fitted, once the outliers were set aside."""
     lower: Array | None = None
@@ -73,8 +75,8 @@ def fit(
 def mode_state(mode: ModeEstimate) -> dict[str, Any]:
     if mode.origin is None:
         raise InputError("Only a mode of what `estimate` or `identify` returned can be stored.")
-    problem, sharing_the_budget = mode.origin
-    modes = {**sharing_the_budget, mode.label: mode}
+    problem, fitted_with = mode.origin
+    modes = {**fitted_with, mode.label: mode}
     if len(modes) < len(problem.noise):
         problem = problem.select(problem.modes == mode.label)
     return {"problem": problem, "answers": _answers(modes), "label": mode.label}
@@ -96,6 +98,7 @@ def _answer(mode: ModeEstimate) -> Answer:
         sensor_noise=mode.sensor_noise,
         smallest=mode.noise_estimate.smallest if mode.noise_estimate else None,
         outliers=mode.outliers,
+        parameters=mode.shared.theta if mode.shared else None,
         samples=mode.samples,
         lower=mode.lower,
         upper=mode.upper,
@@ -121,6 +124,8 @@ def _modes(problem: Problem, stored: Answers) -> dict[Label, ModeEstimate]:
             modes = fit_with_outliers(problem, answered)
     else:
         modes = answered(problem.by_mode())
+    if shared := [answer for answer in answers.values() if answer.parameters is not None]:
+        modes = tie(problem, modes, Settings(tolerance=shared[0].tolerance), shared[0].parameters)
     for label, answer in answers.items():
         check = modes[label].check
         check.contradiction = answer.contradiction

@@ -23,6 +23,7 @@ from setmember.model.box import Box
 from setmember.model.ellipsoid import Ellipsoid
 from setmember.model.errors import InputError
 from setmember.model.noise import Auto
+from setmember.model.parameters import Parameters
 from setmember.model.polytope import Polytope
 from setmember.model.prior import Prior
 from setmember.model.problem import Problem
@@ -53,6 +54,7 @@ KINDS = [
     Kind("no noise", NoNoise, problems.noise_state, partial(problems.noise, NoNoise)),
     Kind("auto", Auto, vars, Auto),
     Kind("prior", Prior, problems.prior_state, problems.prior),
+    Kind("parameters", Parameters, problems.parameters_state, problems.parameters),
     Kind("problem", Problem, problems.problem_state, problems.problem),
     Kind("fit", Estimate, fits.fit_state, fits.fit),
     Kind("mode", ModeEstimate, fits.mode_state, fits.mode),

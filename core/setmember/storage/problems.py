@@ -8,6 +8,7 @@ from setmember.model.labels import Names
 from setmember.model.layout import Layout
 from setmember.model.noise import NoiseSet
 from setmember.model.pairs import LeftOut
+from setmember.model.parameters import Parameters
 from setmember.model.prior import Prior
 from setmember.model.problem import Problem
 
@@ -44,4 +45,15 @@ def prior_state(prior: Prior) -> dict[str, Any]:
 def prior(lower: Any, upper: Any, rows: Names | None = None, columns: Names | None = None) -> Prior:
     built = Prior(lower, upper)
     built._rows, built._columns = rows, columns
+    return built
+
+
+def parameters_state(parameters: Parameters) -> dict[str, Any]:
+    fields = "base", "matrices", "least", "most", "lower", "upper"
+    return {name: getattr(parameters, name) for name in fields}
+
+
+def parameters(**state: Any) -> Parameters:
+    built = Parameters.__new__(Parameters)
+    vars(built).update(state)
     return built

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,24 +12,11 @@ from setmember.engine.blocks.coupled import CoupledBlock
 from setmember.engine.constraints import Constraints
 from setmember.engine.samples import ALL, Choice, Samples
 from setmember.geometry.cones import Cones
+from setmember.model.linear_map import LinearMap
 from setmember.model.noise import NoiseSet
 
 # An output counts at least this much in the loss, as no solver resolves a lighter one.
 _LIGHTEST_WEIGHT = 1e-4
-
-
-class LinearMap(NamedTuple):
-    """Θ = base + Σ θₖ·matrices[k]."""
-
-    base: Array
-    """d×p"""
-    matrices: Array
-    """K×d×p"""
-
-    def theta(self, parameters: Array) -> Array:
-        """Θ for the K `parameters`, given flat or as one row."""
-        theta: Array = self.base + np.tensordot(parameters.ravel(), self.matrices, 1)
-        return theta
 
 
 class MappedBlock(CoupledBlock):

@@ -1,0 +1,1 @@
+"""Named constants that the entries, outputs and modes of a model share."""
