@@ -33,8 +33,8 @@ class Shape(NamedTuple):
 
 def pick(rng, **odds):
     """One of the keywords, with these odds."""
-    weights = np.array(list(odds.values()), dtype=float)
-    return list(odds)[rng.choice(len(odds), p=weights / weights.sum())]
+    ends = np.cumsum(list(odds.values()))
+    return list(odds)[ends.searchsorted(rng.random() * ends[-1], side="right")]
 
 
 def draw_shape(rng, kind, units):

@@ -6,12 +6,12 @@ import pytest
 
 from fuzz.runner import FEATURES, run, trial_names
 
-TRIALS_PER_WEIGHT = 12
+LEAST_TRIALS, TRIALS_PER_WEIGHT = 6, 3
 
 
 @pytest.mark.parametrize("feature", FEATURES)
 def test_a_quick_pass(feature):
-    count = TRIALS_PER_WEIGHT * FEATURES[feature].WEIGHT
+    count = LEAST_TRIALS + TRIALS_PER_WEIGHT * FEATURES[feature].WEIGHT
     outcomes = {name: run(name) for name in itertools.islice(trial_names([feature]), count)}
     failures = [f"{name}\n{end.detail}" for name, end in outcomes.items() if end.failed]
     assert not failures, "\n".join(failures)

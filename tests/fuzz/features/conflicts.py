@@ -10,7 +10,7 @@ from fuzz.noises import pick
 from fuzz.oracle import Oracle
 from fuzz.scenario import draw_scenario
 
-WEIGHT = 3
+WEIGHT = 14
 
 
 def trial(rng, extreme):

@@ -10,7 +10,7 @@ from fuzz.noises import draw_shape
 from fuzz.oracle import Oracle
 from fuzz.scenario import draw_scenario
 
-WEIGHT = 1
+WEIGHT = 5
 
 
 def trial(rng, extreme):

@@ -8,7 +8,7 @@ from fuzz.noises import pick
 from fuzz.oracle import Oracle
 from fuzz.scenario import draw_scenario, note
 
-WEIGHT = 1
+WEIGHT = 5
 
 
 def trial(rng, extreme):

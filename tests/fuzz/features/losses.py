@@ -7,7 +7,7 @@ from fuzz import claims
 from fuzz.oracle import Oracle
 from fuzz.scenario import draw_scenario
 
-WEIGHT = 1
+WEIGHT = 3
 
 
 def trial(rng, extreme):

@@ -6,7 +6,7 @@ import setmember as sm
 from fuzz import claims
 from fuzz.scenario import draw_scenario, note
 
-WEIGHT = 2
+WEIGHT = 6
 
 
 def trial(rng, extreme):

@@ -6,7 +6,7 @@ from fuzz.noises import pick
 from fuzz.oracle import Oracle
 from fuzz.scenario import draw_scenario, note
 
-WEIGHT = 6
+WEIGHT = 32
 BACKENDS = {
     "daqp": 8,
     "clarabel": 2,

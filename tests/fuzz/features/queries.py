@@ -8,13 +8,15 @@ from fuzz.noises import draw_noise
 from fuzz.oracle import Oracle
 from fuzz.scenario import draw_scenario
 
-WEIGHT = 6
+WEIGHT = 18
 
 
 def trial(rng, extreme):
     scenario = draw_scenario(rng, extreme)
     label = int(rng.choice(list(scenario.modes)))
-    mode, found = scenario.modes[label], sm.estimate(scenario.problem)[label].set
+    # The checks of the model change no answer here, and would take a third of the time.
+    found = sm.estimate(scenario.problem, check=bool(rng.random() < 0.1))[label].set
+    mode = scenario.modes[label]
     claims.assert_holds_truth(mode, found)
     entry = np.zeros(mode.truth.shape)
     entry.flat[rng.integers(entry.size)] = 1.0

@@ -3,7 +3,7 @@
 import setmember as sm
 from fuzz.scenario import draw_scenario, spectral_radius
 
-WEIGHT = 1
+WEIGHT = 5
 
 
 def trial(rng, extreme):

@@ -9,7 +9,7 @@ from fuzz import claims
 from fuzz.noises import pick
 from fuzz.scenario import draw_scenario, note
 
-WEIGHT = 2
+WEIGHT = 8
 
 
 def trial(rng, extreme):
