@@ -51,7 +51,7 @@ def test_a_slower_solver_is_seen_behind_a_core_that_takes_most_of_the_time(tmp_p
         ({}, {"seconds": 5.0}, 1, "mine on x takes 5 times as long"),
         ({"width": 2.0}, {"width": 3.0}, 1, "1.5 times as wide"),
         ({}, {"case": "y"}, 1, "which the second run lacks"),
-        ({}, {"remaining": 4}, 1, "unfinished"),
+        ({}, {"remaining": 4, "finished": "2026"}, 1, "unfinished"),
         ({}, {"seconds": 5.0, "threads": 2}, 0, "other hardware"),
         ({"backend": "gone"}, {}, 0, "gone is only in the first run"),
     ],

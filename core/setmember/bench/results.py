@@ -4,6 +4,7 @@ import json
 import math
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ def trial_key(row: Row) -> tuple[str, float, str, str]:
 
 
 def read_results(folder: str | Path, tolerance: float | None = None) -> list[Row]:
-    """The newest result of each trial in `folder`, in the order in which they were written.
+    """The newest result of each trial in `folder`.
 
     A result on an older definition of its case is left out. With `tolerance`, so are those at any
     other tolerance.
@@ -57,11 +58,12 @@ def read_results(folder: str | Path, tolerance: float | None = None) -> list[Row
         raise InputError(f"{path} has no results at tolerance {tolerance:g}.")
     definitions = {trial_key(row)[:3]: row["case_digest"] for row in rows}
     newest = {trial_key(row): row for row in rows}
-    return [
-        row
-        for row in rows
-        if row is newest[trial_key(row)] and row["case_digest"] == definitions[trial_key(row)[:3]]
-    ]
+    return [row for key, row in newest.items() if row["case_digest"] == definitions[key[:3]]]
+
+
+def latest(rows: Iterable[Row]) -> Row:
+    """The trial that ended last. It tells which judge is today's, and whether its run ended."""
+    return max(rows, key=lambda row: (row["finished"] or "", -(row["remaining"] or 0)))
 
 
 class ResultLog:

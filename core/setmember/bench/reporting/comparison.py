@@ -8,7 +8,7 @@ from setmember.bench.reporting.intervals import Mean, mean_of_draws
 from setmember.bench.reporting.ranking import CLOCKS, time_of
 from setmember.bench.reporting.tables import Cell, Table
 from setmember.bench.reporting.text import counted, figure, with_interval
-from setmember.bench.results import Row, read_results, trial_key
+from setmember.bench.results import Row, latest, read_results, trial_key
 from setmember.model.errors import InputError
 
 SLOWER = 1.15
@@ -41,7 +41,7 @@ def compare(first: str | Path, second: str | Path) -> Comparison:
         raise InputError(f"{first} and {second} have no trial in common.")
     heads = ["backend", "solved", "paired", *(f"× {name}" for name in _MEASURES.values())]
     found = Comparison(Table("the second run over the first", heads, []), [], [])
-    if remaining := [*after.values()][-1]["remaining"]:
+    if remaining := latest(after.values())["remaining"]:
         found.worse.append(f"The second run is unfinished: {counted(remaining, 'trial')} to come.")
     entrants = grouped(before.values(), _entrant)
     several = len({key[1:] for key in entrants}) > 1

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from setmember.bench.cases import unseeded_name
-from setmember.bench.results import Row, trial_key
+from setmember.bench.results import Row, latest, trial_key
 
 EXCUSED = ("case", "check", "cluster")
 """The phases whose faults are not the backend's."""
@@ -41,7 +41,7 @@ class Contest:
 
 
 def contests(rows: list[Row]) -> list[Contest]:
-    """The largest first. `rows` are as `read_results` gives them."""
+    """The largest first."""
     rows = _without_old_verdicts(rows)
     groups = grouped(
         sorted((row for row in rows if row["machine"]), key=_case_order),
@@ -53,7 +53,7 @@ def contests(rows: list[Row]) -> list[Contest]:
         parts = f"task {task}", f"tolerance {tolerance:g}", machine
         return "; ".join(part for part, told in zip(parts, varies, strict=True) if told)
 
-    unfinished = bool(rows[-1]["remaining"])
+    unfinished = bool(latest(rows)["remaining"])
     found = [
         Contest(task, tolerance, machine, own, title(task, tolerance, machine), unfinished)
         for (task, tolerance, machine), own in sorted(groups.items())
@@ -62,8 +62,10 @@ def contests(rows: list[Row]) -> list[Contest]:
 
 
 def _without_old_verdicts(rows: list[Row]) -> list[Row]:
+    judge = latest(rows)["judge_digest"]
+
     def revised(row: Row) -> Row:
-        if row["judge_digest"] != rows[-1]["judge_digest"]:
+        if row["judge_digest"] != judge:
             why = "An earlier version of the judge gave this trial the status"
         elif row["finished_by_core"] and row["status"] == "solved":
             why = "The solver stalled and the core finished for it, which once counted as"

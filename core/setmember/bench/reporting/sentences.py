@@ -5,7 +5,7 @@ from statistics import median
 from setmember.bench.reporting.contests import BASELINE, Contest, grouped
 from setmember.bench.reporting.ranking import Ranking, rankings
 from setmember.bench.reporting.text import counted, figure
-from setmember.bench.results import Row
+from setmember.bench.results import Row, latest
 
 _WORK = {"estimate": "estimating Θ", "bounds": "bounding Θ", "online": "online estimation"}
 
@@ -47,11 +47,10 @@ def _margin(ranking: Ranking, clock: str) -> str:
 
 
 def unfinished_note(rows: list[Row]) -> str | None:
-    """`rows` are as `read_results` gives them, so the last is the latest."""
-    if not rows[-1]["remaining"]:
+    if not (remaining := latest(rows)["remaining"]):
         return None
     return (
-        f"This run is unfinished, with {counted(rows[-1]['remaining'], 'trial')} still to come. "
+        f"This run is unfinished, with {counted(remaining, 'trial')} still to come. "
         "The same command goes on with it."
     )
 

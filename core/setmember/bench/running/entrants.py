@@ -1,5 +1,6 @@
 """From the names that the user gave to the backends that run, ready to travel to a worker."""
 
+import subprocess
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -95,10 +96,12 @@ def find_backend(name: str) -> tuple[Backend, bool]:
 
 def qpsolvers_variants() -> list[Variant]:
     """One for each solver that the qpsolvers package finds installed."""
-    try:
-        from qpsolvers import available_solvers
-    except ImportError:
-        raise InputError("There is no qpsolvers: install setmember's `qpsolvers` extra.") from None
+    # Importing it loads every solver's compiled code, which is kept out of the supervisor.
+    script = "from qpsolvers import available_solvers; print(); print(*available_solvers)"
+    listing = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    if listing.returncode:
+        cause = listing.stderr.strip().rpartition("\n")[2]
+        raise InputError(f"qpsolvers does not load ({cause}); it is in the `qpsolvers` extra.")
     return [
         Variant(
             f"qp-{name}",
@@ -106,7 +109,7 @@ def qpsolvers_variants() -> list[Variant]:
             {"solver": name},
             (_DISTRIBUTIONS_IN_QPSOLVERS.get(name, name),),
         )
-        for name in available_solvers
+        for name in listing.stdout.splitlines()[-1].split()
     ]
 
 

@@ -123,7 +123,7 @@ def _work_through(
 
         def record(planned: PlannedTrial, fields: Row) -> None:
             circumstances = {
-                "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+                "finished": datetime.now(UTC).isoformat(timespec="milliseconds"),
                 "jobs": capacity,
                 "remaining": len(waiting) + len(running),
             }
