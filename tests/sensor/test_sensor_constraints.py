@@ -82,3 +82,10 @@ def test_the_output_errors_hold(setting):
         worst = np.abs(np.linalg.solve(central, later.T)).sum(axis=1)
         largest = max(largest, (worst / constraints.bound).max())
     assert 0.999 < largest <= 1
+
+
+def test_a_polytope_reaches_as_far_as_its_vertices_in_many_directions():
+    triangle = sm.Polytope([[-1, 0], [0, -1], [1, 2]], [1, 1, 1])
+    vertices = np.array([[-1, -1], [3, -1], [-1, 1]]) - triangle.centre
+    directions = np.random.default_rng(0).normal(size=(500, 2))
+    assert np.allclose(triangle.reach(directions), (directions @ vertices.T).max(axis=1), 1e-9, 0)

@@ -8,6 +8,9 @@ from setmember.arrays import Array, nonzero_or_one, norms
 from setmember.geometry.centre import analytic_centre, linear_barrier
 from setmember.geometry.programs import LinearProgram, nearest_point
 
+# Beyond this condition number, a vertex's weights lose more digits than W's padding covers.
+_WORST_VERTEX = 1e3
+
 
 class NotABody(ValueError):
     """The message is "empty", "unbounded" or "flat"."""
@@ -27,11 +30,19 @@ class Body(NamedTuple):
         count, size = self.facets.shape
         program = LinearProgram(self.facets, np.full(count, -np.inf), np.ones(count))
         result = np.zeros(len(rounded))
-        for index in np.flatnonzero(lengths):
+        todo = np.flatnonzero(lengths)
+        while len(todo):
+            index, todo = todo[0], todo[1:]
             best = program.maximise(rounded[index] / lengths[index], np.zeros(size))
             if best is None:
                 raise NotABody("unbounded")
             result[index] = lengths[index] * best.multipliers.sum()
+            # A vertex serves every direction that its facets add up to with positive weights.
+            touched = self.facets[best.multipliers > 0]
+            if len(todo) > size == len(touched) and np.linalg.cond(touched) < _WORST_VERTEX:
+                weights = rounded[todo] @ np.linalg.inv(touched)
+                served = (weights >= 0).all(axis=1)
+                result[todo[served]], todo = weights[served].sum(axis=1), todo[~served]
         return result
 
 
