@@ -7,7 +7,7 @@ import numpy as np
 
 from setmember.arrays import Array
 from setmember.engine.blocks.block import Quadratic, unit_loss
-from setmember.engine.constraints import Candidate
+from setmember.engine.constraints import Candidate, Constraints
 from setmember.engine.free_directions import minimise_within_prior
 from setmember.engine.one_pass import PreparedBox
 from setmember.engine.prepared import Prepared
@@ -57,17 +57,12 @@ def least_squares(
             P, q = given[session]
         else:
             P, q = unit_loss(constraints.G.shape[1]) if centred else session.block.loss()
-        if plain and scale == 1 and len(constraints.G) <= FEW_CONSTRAINTS:
-            return solver.solve(P, q, constraints, session.best)
         if plain:
-            best = solver.minimise(P, q, constraints.at_scale(scale), session.best)
-            return best._replace(scale=scale)
-        minimise, coordinates = (
-            partial(minimise_in_stages, session, P, q),
-            session.block.coordinates,
-        )
-        if coordinates.free.any():
-            return Candidate(minimise_within_prior(coordinates, constraints, minimise), scale)
+            best = _minimise(solver, P, q, constraints.at_scale(scale), session.best)
+            return best if scale == 1 else best._replace(scale=scale)
+        minimise = partial(minimise_in_stages, session, P, q)
+        if session.block.coordinates.free.any():
+            minimise = partial(minimise_within_prior, session.block.coordinates, minimise=minimise)
         return Candidate(minimise(constraints), scale)
 
     settle(prepared, sessions, solve, solved)
@@ -119,7 +114,15 @@ def _first_round(
     """
     first = prepared.first_constraints(None, *_screen(prepared, 1, 1))
     P, q = unit_loss(first[0].G.shape[1])
-    candidates = [solver.solve(P, q, constraints) for constraints in first]
+    candidates = [_minimise(solver, P, q, constraints) for constraints in first]
     if (theta := prepared.member_at(candidates)) is not None:
         return theta, [], []
     return None, sessions_on(prepared, solver, first), candidates
+
+
+def _minimise(
+    solver: Solver, P: Array, q: Array, constraints: Constraints, start: Candidate | None = None
+) -> Candidate:
+    """Without a prior, a short working set needs neither screening nor care for its limits."""
+    method = solver.solve if len(constraints.G) <= FEW_CONSTRAINTS else solver.minimise
+    return method(P, q, constraints, start)

@@ -7,6 +7,7 @@ other mode is left to the ordinary fit, which has the remedies and the verdicts.
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -60,6 +61,17 @@ def stacked_least_squares(
         yield from ((members[k], thetas[k]) for k in np.flatnonzero(settled).tolist())
 
 
+class _Programs(NamedTuple):
+    """For each mode and output: minimise ‖z‖²/2 + q'z with |whitened @ z − middle| <= 1."""
+
+    q: Array
+    whitened: Array
+    """A row for each sample, mode after mode."""
+    middle: Array
+    shown: Array
+    """Flags the working sets."""
+
+
 class _Stack:
     """Arrays have a leading axis for the mode. Padding is zero, which every Θ explains."""
 
@@ -77,36 +89,37 @@ class _Stack:
 
     def solve(self, tolerances: Tolerances) -> tuple[Array, Array]:
         """Each mode's Θ, and flags for those that are verified minimisers."""
-        regressors = self.X.shape[1]
-        origin, basis, size, plain = whiten_stack(
-            self.X, self.Y, self.centre, self.half, self.counts
-        )
+        regressors, ceiling = self.X.shape[1], 1 + tolerances.negligible
+        whitening = whiten_stack(self.X, self.Y, self.centre, self.half, self.counts)
+        origin, basis, size, plain = whitening
         # With an allowance that no sample feels, the check of a round is the verification too.
         rate = allowance_rate(regressors, EPSILON) + slack_rate(regressors)
-        plain &= rate * size <= tolerances.negligible
-        whitened = (self.X.swapaxes(1, 2) @ basis).reshape(-1, regressors)
-        middle = self._residuals(origin, slice(None))
-        depths = _DEPTH_SHARE * np.reshape(screen_depth(regressors, self.counts), (-1, 1, 1))
-        # A floor above zero leaves the padding out.
-        shown = np.abs(middle) > np.maximum(1 - depths, 0.0)
-        pull = np.zeros(origin.shape)
-        if self.centre.any():
-            # The loss is not centred on W, as the origin is.
-            pull += self.centre / self.half * (self.X.sum(axis=2)[:, None] @ basis)
-        thetas, settled, todo = origin.copy(), np.zeros_like(plain), np.flatnonzero(plain)
+        todo = np.flatnonzero(plain & (rate * size <= tolerances.negligible))
+        programs = self._programs(origin, basis)
+        thetas, settled = origin.copy(), np.zeros_like(plain)
         for _ in range(_MOST_ROUNDS):
-            z = self._minimise(todo, whitened, middle, shown[todo], pull[todo])
+            z = self._minimise(programs, todo)
             thetas[todo] = origin[todo] + self.half[todo] * (z @ basis[todo].swapaxes(1, 2))
-            chosen = slice(None) if len(todo) == len(thetas) else todo
-            gauges, ceiling = self._residuals(thetas, chosen), 1 + tolerances.negligible
+            gauges = self._residuals(thetas, slice(None) if len(todo) == len(thetas) else todo)
             settled[todo] = done = np.abs(gauges, gauges).max(axis=(1, 2), initial=0.0) <= ceiling
             todo, broken = todo[~done], gauges[~done] > ceiling
             # A mode that breaks what it was shown, or has NaN for Θ, has a solver that failed.
-            fresh = broken.any(axis=(1, 2)) & ~(broken & shown[todo]).any(axis=(1, 2))
-            shown[todo] |= broken
-            if not len(todo := todo[fresh]):
+            going_on = broken.any(axis=(1, 2)) & ~(broken & programs.shown[todo]).any(axis=(1, 2))
+            programs.shown[todo] |= broken
+            if not len(todo := todo[going_on]):
                 break
         return thetas, settled
+
+    def _programs(self, origin: Array, basis: Array) -> _Programs:
+        regressors, middle = self.X.shape[1], self._residuals(origin, slice(None))
+        depths = _DEPTH_SHARE * np.reshape(screen_depth(regressors, self.counts), (-1, 1, 1))
+        # A floor above zero leaves the padding out.
+        shown = np.abs(middle) > np.maximum(1 - depths, 0.0)
+        q = np.zeros(origin.shape)
+        if self.centre.any():
+            # The loss is not centred on W, as the origin is.
+            q -= self.centre / self.half * (self.X.sum(axis=2)[:, None] @ basis)
+        return _Programs(q, (self.X.swapaxes(1, 2) @ basis).reshape(-1, regressors), middle, shown)
 
     def _residuals(self, thetas: Array, modes: slice | Array) -> Array:
         residuals: Array = thetas[modes] @ self.X[modes]
@@ -114,31 +127,27 @@ class _Stack:
         residuals *= np.reciprocal(self.half[modes])
         return residuals
 
-    def _minimise(
-        self, modes: Array, whitened: Array, middle: Array, shown: Array, pull: Array
-    ) -> Array:
-        """The z of each of `modes` under the samples `shown`; NaN where its solver failed."""
-        _, outputs, regressors = pull.shape
+    def _minimise(self, programs: _Programs, modes: Array) -> Array:
+        """The z of each of `modes` under the samples shown; NaN where its solver failed."""
+        (_, outputs, regressors), longest = programs.q.shape, programs.shown.shape[2]
         together = outputs if outputs * regressors <= _MOST_TOGETHER else 1
-        longest = shown.shape[2]
-        row, sample = np.divmod(np.flatnonzero(shown), longest)
+        row, sample = np.divmod(np.flatnonzero(programs.shown[modes]), longest)
         mode, output = modes.take(row // outputs), row % outputs
-        middle = middle.take((mode * outputs + output) * longest + sample)
+        middle = programs.middle.take((mode * outputs + output) * longest + sample)
+        lower, upper, growth = middle - 1, middle + 1, np.ones(len(row))
         # Each constraint has zeros for the other outputs of its program.
         G = np.zeros((len(row) * together, regressors))
-        G[np.arange(0, len(G), together) + output % together] = whitened.take(
-            mode * longest + sample, 0
-        )
+        places = np.arange(0, len(G), together) + output % together
+        G[places] = programs.whitened.take(mode * longest + sample, 0)
         G = G.reshape(len(row), together * regressors)
-        lower, upper, growth = middle - 1, middle + 1, np.ones(len(row))
         ends = row.searchsorted(np.arange(0, len(modes) * outputs + 1, together)).tolist()
-        P, slopes = unit_loss(G.shape[1])[0], -pull.reshape(-1, G.shape[1])
-        z, owners = np.full(slopes.shape, np.nan), np.repeat(modes, outputs // together).tolist()
+        P, q = unit_loss(G.shape[1])[0], programs.q[modes].reshape(-1, G.shape[1])
+        z, owners = np.full(q.shape, np.nan), np.repeat(modes, outputs // together).tolist()
         for k, (start, end) in enumerate(pairwise(ends)):
             own = slice(start, end)
             constraints = Constraints(G[own], lower[own], upper[own], growth[own], sample[own])
             try:
-                z[k] = self._solvers[owners[k]].solve(P, slopes[k], constraints).x
+                z[k] = self._solvers[owners[k]].solve(P, q[k], constraints).x
             except BackendError:
                 continue
-        return z.reshape(pull.shape)
+        return z.reshape(len(modes), outputs, regressors)
