@@ -51,17 +51,14 @@ class PreparedBox(PreparedMode):
         samples, count, outputs = self.samples, self.count, len(self.frames)
         if self.variant.widened or not self._share_axes() or outputs * count > _FEW_RESIDUALS:
             return super().first_constraints(near, floor, most)
-        errors = samples.errors(self.origin)
-        at_near = errors if near is None else samples.errors(near)
-        if floor == -np.inf and count > most:
-            cutoff = np.partition(np.abs(at_near), -most - 1)[:, -most - 1, None]
-        else:
-            cutoff = samples.half[:, None] * floor
+        residuals = samples.residuals(self.origin)
+        at_near = residuals if near is None else samples.residuals(near)
+        ranked = floor == -np.inf and count > most
+        cutoff = np.partition(np.abs(at_near), -most - 1)[:, -most - 1, None] if ranked else floor
         # A second array of floats, for the sizes, would cost more in page faults than this does.
         chosen = ((at_near > cutoff) | (at_near < -cutoff)).ravel().nonzero()[0]
-        rows, keys = np.divmod(chosen, count)
-        ends, middle = rows.searchsorted(np.arange(outputs + 1)).tolist(), errors.take(chosen)
-        middle /= samples.half.take(rows)
+        ends = chosen.searchsorted(np.arange(0, outputs * count + 1, count)).tolist()
+        keys, middle = chosen % count, residuals.take(chosen)
         G = samples.X.take(keys, 1).T.dot(self.frames[0].basis)
         lower, upper, growth, found = middle - 1, middle + 1, _ONES[: len(keys)], []
         for output, own in enumerate(map(slice, ends, ends[1:])):
@@ -96,7 +93,8 @@ class PreparedBox(PreparedMode):
         """The Θ of a candidate for each output, if it breaks no sample even without allowance."""
         theta = self._rows((), [candidate.x for candidate in candidates], ALL)
         errors = self.samples.errors(theta)
-        worst = float((np.maximum.reduce(np.abs(errors, errors), 1) / self.samples.half).max())
+        largest_errors = np.maximum.reduce(np.abs(errors, errors), 1)
+        worst = float(np.maximum.reduce(largest_errors / self.samples.half))
         if not worst <= 1 + self.tolerances.negligible:
             return None
         self.note_check(theta, worst)
