@@ -2,5 +2,5 @@
 
 Start at `prepare.py`, which compiles a mode into a `Prepared` problem. Below that are
 `coordinates/` (whitening), `blocks/` (constraints) and `solving/` (solvers and sessions). On it
-stand `least_squares.py`, `smallest_scale.py`, `verdict.py` and `verify.py`.
+stand `points/` (least squares), `smallest_scale.py`, `verdict.py` and `verify.py`.
 """

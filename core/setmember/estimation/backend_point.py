@@ -5,16 +5,16 @@ from contextlib import suppress
 
 from setmember.arrays import Array, read_only
 from setmember.backends.interface import Group, Solution
-from setmember.engine.least_squares import least_squares
-from setmember.engine.minimality import require_minimiser
+from setmember.engine.points.least_squares import least_squares
+from setmember.engine.points.minimality import require_minimiser
+from setmember.engine.points.retries import verified_point
+from setmember.engine.points.thin_sets import finish_thin_set
+from setmember.engine.points.whole_problem import solve_whole
 from setmember.engine.prepared import Prepared
-from setmember.engine.retries import verified_point
 from setmember.engine.smallest_scale import feasible_point
 from setmember.engine.solving.backend_solver import BackendSolver
-from setmember.engine.thin_sets import finish_thin_set
 from setmember.engine.verdict import require_consistent
 from setmember.engine.verify import verified
-from setmember.engine.whole_problem import solve_whole
 from setmember.model.errors import BackendError, Label, Unsupported
 
 Minimise = Callable[[Prepared, BackendSolver], Array]

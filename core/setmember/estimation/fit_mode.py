@@ -9,9 +9,9 @@ import numpy as np
 from setmember.arrays import read_only
 from setmember.backends.interface import Backend, Solution
 from setmember.backends.registry import registry
-from setmember.engine.custom_loss import Loss, minimise_loss
-from setmember.engine.least_squares import least_squares
-from setmember.engine.nearest import Distance, nearest_member
+from setmember.engine.points.custom_loss import Loss, minimise_loss
+from setmember.engine.points.least_squares import least_squares
+from setmember.engine.points.nearest import Distance, nearest_member
 from setmember.engine.prepare import prepare
 from setmember.engine.prepared import Prepared
 from setmember.engine.solving.backend_solver import BackendSolver

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from setmember.backends.registry import registry
 from setmember.engine.one_pass import DeferredBox
+from setmember.engine.points.stack import stackable, stacked_least_squares
 from setmember.engine.solving.backend_solver import BackendSolver
-from setmember.engine.stack import stackable, stacked_least_squares
 from setmember.engine.tolerances import tolerances_for
 from setmember.estimation.backend_point import may_fall_short
 from setmember.estimation.fit_mode import Settings

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.engine.least_squares import least_squares
+from setmember.engine.points.least_squares import least_squares
 from setmember.engine.prepared import Prepared
 from setmember.engine.smallest_scale import smallest_scale
 from setmember.engine.variant import Variant

@@ -7,7 +7,7 @@ import numpy as np
 
 from setmember.backends.interface import Backend
 from setmember.backends.registry import registry
-from setmember.engine.custom_loss import Loss
+from setmember.engine.points.custom_loss import Loss
 from setmember.engine.prepare import prepare
 from setmember.engine.smallest_scale import fitting_scale
 from setmember.engine.tolerances import TOLERANCE

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from setmember.arrays import Array, norms
-from setmember.engine.least_squares import unconstrained
+from setmember.engine.points.least_squares import unconstrained
 from setmember.engine.prepare import prepare
 from setmember.estimation.fit_mode import Settings
 from setmember.estimation.mode_estimate import ModeEstimate

@@ -4,8 +4,8 @@ import numpy as np
 
 from setmember.arrays import Array, read_only
 from setmember.engine.coordinates.magnitude import NearlyDependent
+from setmember.engine.points.running_fit import RunningFit
 from setmember.engine.prepare import prepare_together
-from setmember.engine.running_fit import RunningFit
 from setmember.model.errors import InconsistentData
 from setmember.model.mode_data import ModeData
 from setmember.model.noise import NoiseSet

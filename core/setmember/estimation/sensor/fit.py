@@ -8,7 +8,7 @@ import numpy as np
 from setmember.arrays import Array, read_only
 from setmember.backends.interface import Backend, Effort
 from setmember.backends.registry import registry
-from setmember.engine.nearest import Distance
+from setmember.engine.points.nearest import Distance
 from setmember.estimation.core_points import CORE_POINTS
 from setmember.estimation.fit_mode import DEFAULTS, Settings, fit_mode
 from setmember.estimation.noise_bound import require_samples

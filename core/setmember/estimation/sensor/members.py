@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.engine.nearest import Distance
+from setmember.engine.points.nearest import Distance
 from setmember.engine.rounding import allowance, allowance_rate
 from setmember.engine.solving.solver import Solver
 from setmember.estimation.fit_mode import fit_mode

@@ -4,10 +4,10 @@ import numpy as np
 
 from setmember.arrays import Array
 from setmember.engine.blocks.block import Quadratic
-from setmember.engine.least_squares import least_squares, sessions_near
+from setmember.engine.points.least_squares import least_squares, sessions_near
+from setmember.engine.points.retries import verified_point
 from setmember.engine.prepared import Prepared
 from setmember.engine.prepared_mode import PreparedMode
-from setmember.engine.retries import verified_point
 from setmember.engine.solving.session import Session
 from setmember.engine.solving.solver import CORE_SOLVER
 

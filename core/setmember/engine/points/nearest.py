@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.engine.least_squares import least_squares
+from setmember.engine.points.least_squares import least_squares
 from setmember.engine.prepared import Prepared
 from setmember.engine.solving.backend_solver import BackendSolver
 

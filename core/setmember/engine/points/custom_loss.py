@@ -10,7 +10,7 @@ import numpy as np
 from setmember.arrays import Array
 from setmember.backends.interface import QP, QPResult
 from setmember.engine.constraints import Candidate, Constraints
-from setmember.engine.least_squares import sessions_near_origin
+from setmember.engine.points.least_squares import sessions_near_origin
 from setmember.engine.prepared import Prepared
 from setmember.engine.solving.backend_solver import BackendSolver
 from setmember.engine.solving.curvature import Curvature, follow_curvature

@@ -3,9 +3,9 @@
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.engine.least_squares import least_squares
+from setmember.engine.points.least_squares import least_squares
+from setmember.engine.points.retries import verified_point
 from setmember.engine.prepared import Prepared
-from setmember.engine.retries import verified_point
 from setmember.engine.solving.solver import CORE_SOLVER
 from setmember.model.errors import Label, WrongAnswer
 

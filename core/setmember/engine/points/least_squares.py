@@ -8,8 +8,9 @@ import numpy as np
 from setmember.arrays import Array
 from setmember.engine.blocks.block import Quadratic, unit_loss
 from setmember.engine.constraints import Candidate, Constraints
-from setmember.engine.free_directions import minimise_within_prior
 from setmember.engine.one_pass import PreparedBox
+from setmember.engine.points.free_directions import minimise_within_prior
+from setmember.engine.points.stages import minimise_in_stages
 from setmember.engine.prepared import Prepared
 from setmember.engine.solving.screening import FEW_CONSTRAINTS
 from setmember.engine.solving.session import (
@@ -20,7 +21,6 @@ from setmember.engine.solving.session import (
     settled_theta,
 )
 from setmember.engine.solving.solver import Solver
-from setmember.engine.stages import minimise_in_stages
 from setmember.engine.tolerances import PRIOR_INSET
 
 # Least squares misses the set's boundary by about this many √(p/n) half-widths.

@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 from setmember.arrays import Array
-from setmember.engine.least_squares import least_squares
+from setmember.engine.points.least_squares import least_squares
+from setmember.engine.points.retries import verified_point
 from setmember.engine.prepared import Prepared
-from setmember.engine.retries import verified_point
 from setmember.engine.solving.solver import CORE_SOLVER
 from setmember.engine.verdict import reachable_scales, require_consistent
 from setmember.engine.verify import verified

@@ -15,7 +15,7 @@ from setmember.arrays import EPSILON, Array
 from setmember.engine.blocks.block import unit_loss
 from setmember.engine.constraints import Constraints
 from setmember.engine.coordinates.stacked import whiten_stack
-from setmember.engine.least_squares import screen_depth
+from setmember.engine.points.least_squares import screen_depth
 from setmember.engine.rounding import allowance_rate, slack_rate
 from setmember.engine.solving.solver import Solver
 from setmember.engine.tolerances import Tolerances
