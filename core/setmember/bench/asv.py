@@ -57,8 +57,8 @@ def benchmarks(
 
     `backends` are names such as "osqp" or "osqp:plain". asv files results by position, so the list
     must be the same for every commit; a backend that a commit lacks is skipped. `timed` are the
-    cases for time and memory, and `judged` more cases for accuracy. `skip(backend, case)` leaves out
-    what is too slow, as one timeout costs `asv continuous` its whole table.
+    cases for time and memory, and `judged` more cases for accuracy. `skip(backend, case)` leaves
+    out what is too slow, as one timeout costs `asv continuous` its whole table.
     """
     if isinstance(backends, str):
         raise InputError(f"backends must be a list of names, such as [{backends!r}].")

@@ -95,8 +95,8 @@ def _figures(found: list[Contest], clock: str) -> Iterator[tuple[str, Chart]]:
         for chart in (*own, *charts.work_precision(contest, found, clock)):
             if chart in named.values():
                 continue
-            name = "-".join(re.findall(r"[a-z0-9]+", chart.title.lower().replace(",", "")))
-            name = name[:_LONGEST_FIGURE_NAME]
+            title = chart.title.replace("Θ", "theta").replace(",", "").lower()
+            name = "-".join(re.findall(r"[a-z0-9]+", title))[:_LONGEST_FIGURE_NAME]
             name += f"_{len(named)}" if name in named else ""
             named[name] = chart
             yield f"figures/{name}", chart

@@ -15,19 +15,20 @@ def who_won(contest: Contest, clock: str) -> str:
     ranking = rankings(contest, clock)[0]
     suites = " and ".join(sorted({row["suite"] for row in contest.rows}))
     where = f"at {_WORK[contest.task]} on the suite {suites}"
+    kind = "QP backend" if contest.task == "bounds" else f"{ranking.objective} backend"
     first, *others = ranking.standings
     if ranking.objective == BASELINE:
         return f"Nobody won {where}: only baselines ran, and they are not checked."
     if not first.solved:
-        return f"Nobody won {where}: no {ranking.objective} backend solved a case."
+        return f"Nobody won {where}: no {kind} solved a case."
     tally = f"solved {first.solved} of {counted(ranking.cases, 'case')}"
     if not others:
-        return f"{first.backend}, the only {ranking.objective} backend {where}, {tally}."
+        return f"{first.backend}, the only {kind} {where}, {tally}."
     unfinished = any(each.missing for each in ranking.standings) or contest.unfinished
     verb = "so far leads" if unfinished else "won"
     return (
-        f"{first.backend} {verb} {where}, among {len(ranking.standings)} {ranking.objective} "
-        f"backends: it {tally}, {_margin(ranking, clock)}."
+        f"{first.backend} {verb} {where}, among {counted(len(ranking.standings), kind)}: "
+        f"it {tally}, {_margin(ranking, clock)}."
     )
 
 
