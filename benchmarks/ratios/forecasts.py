@@ -75,6 +75,7 @@ def plants(count=200):
 
 def times(n):
     recording = Recording(n)
+    recording.next_forecast()
     for task in TASKS:
         duration = seconds(getattr(recording, task))
         yield [task, f"{n:,}", shown(duration / (READINGS if task == "monitor" else 1))]
