@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from stored_checks import assert_alike
-from stored_things import THINGS, A, answers, pairs, played, recording, trajectory
+from stored_fits import FITS, timed
+from stored_things import THINGS, A, answers, played, recording, trajectory
 
 import setmember as sm
 from setmember.storage import archive
@@ -26,78 +27,18 @@ def pickled(thing):
     return pickle.loads(pickle.dumps(thing))
 
 
-def spoilt(noise, outliers, **settings):
-    X, Y = pairs(120)
-    Y[[7, 50]] += 9
-    return sm.Problem.from_pairs(X, Y, noise, outliers=outliers, **settings)
-
-
-def readings(noise, sensor, wrong=(), **settings):
-    rng = np.random.default_rng(0)
-    u = np.repeat(rng.uniform(-1, 1, (30, 1)), 10, axis=0)
-    x = sm.simulate([[0.9, 0.5]], sm.Box(0.005), 300, inputs=u) + rng.uniform(-0.05, 0.05, (301, 1))
-    x[list(wrong)] += 5
-    return sm.Problem.from_trajectory(x, noise, inputs=u, sensor_noise=sensor, **settings)
-
-
-def timed():
-    x, u = (table.set_axis(0.5 * np.r_[:50, 60:100]) for table in recording())
-    x.index.name = u.index.name = "time"
-    clock = pd.Timestamp("2020-01-01") + pd.to_timedelta(x.index, "s")
-    x, u = x.set_axis(clock), u.set_axis(clock)
-    return sm.Problem.from_trajectory(x, sm.Box(3), inputs=u, delay=[2, -1], offset=True)
-
-
-def contradicted():
-    fit, (X, Y) = THINGS["box fit"](), pairs(30)
-    assert not fit.validate(sm.Problem.from_pairs(X, Y + 3 * X, sm.Box(1))).survives
-    return fit
-
-
-def only_just(**settings):
-    problem = sm.Problem.from_pairs(*pairs(200), sm.Box(1))
-    tight = sm.Box(sm.noise_scale(problem) * (1 + 1e-6))
-    return sm.estimate(sm.Problem.from_pairs(*pairs(200), tight), **settings)
-
-
-def scaled(columns):
-    scale = np.random.default_rng(0).uniform(0.7, 2, (40, columns))
-    return sm.estimate(sm.Problem.from_pairs(*pairs(40), sm.Box(1), scale=scale))
-
-
-FITS = {
-    "delays, period and gaps": lambda: sm.estimate(timed()),
-    "contradicted": contradicted,
-    "too tight": only_just,
-    "vouched for": lambda: only_just(check=False),
-    "scaled": lambda: scaled(1),
-    "scaled by output": lambda: scaled(2),
-    "sensor": lambda: sm.estimate(readings(sm.Box(0.007), 0.06), backend="highs"),
-    "sensor alone": lambda: sm.estimate(readings(None, 0.1), point="minimax"),
-    "estimated sensor": lambda: sm.estimate(readings("auto", "auto")),
-    "sensor and outliers": lambda: sm.estimate(readings(sm.Box(0.007), 0.06, [99], outliers=2)),
-    "outliers": lambda: sm.estimate(spoilt(sm.Box(0.7), 2)),
-    "spare outliers": lambda: sm.estimate(spoilt(sm.Box(0.7), 3, modes=[1, 1, "b"] * 40)),
-    "gross outliers": lambda: sm.estimate(spoilt("auto", "auto")),
-    "outliers and an estimated bound": lambda: sm.estimate(spoilt("auto", 3)),
-    "identified": lambda: sm.identify(*recording(), horizon=3),
-    "own loss": lambda: with_own_loss(),
-}
-
-
-def with_own_loss():
-    cp = pytest.importorskip("cvxpy")
-    problem = sm.Problem.from_pairs(*pairs(40), sm.Box(1))
-    return sm.estimate(problem, backend="cvxpy", loss=lambda _, theta: cp.sum(cp.abs(theta)))
+def _parameters(mode):
+    return {name: list(values) for name, values in mode.parameters.items()}
 
 
 def assert_same_mode(twin, mode):
     """Every field counts, so that a new one cannot be forgotten."""
     assert type(twin) is type(mode)
-    internal = {"prepared", "check", "members", "origin", "noise_estimate", "given_data"}
+    internal = {"prepared", "check", "members", "origin", "noise_estimate", "given_data", "shared"}
     names = {field.name for field in fields(mode)} - internal
     for name in [*names, "noise", "sensor_noise", "refutation", "guarantee", "rank", "tolerance"]:
         np.testing.assert_equal(getattr(twin, name), getattr(mode, name), err_msg=name)
+    assert_alike(_parameters(twin), _parameters(mode))
     assert not twin.theta.flags.writeable
     assert repr(twin) == repr(mode)
     assert_alike(answers(twin.set), answers(mode.set))
@@ -148,6 +89,7 @@ def test_the_fits_cover_what_their_names_say():
 def test_what_a_fit_chose_is_kept_though_a_later_version_would_choose_otherwise():
     restore, (version, kind, state) = FITS["gross outliers"]().__reduce_ex__(4)
     state["answers"][0] |= {"noise": sm.Box([2, 3]), "outliers": [7, 8, 50], "reasons": ["So."]}
+    state["answers"][0]["samples"] = 117
     mode = restore(version, kind, state)[0]
     assert (mode.noise, mode.outliers, mode.samples) == (sm.Box([2, 3]), [7, 8, 50], 117)
     assert mode.refutation.endswith("So.")

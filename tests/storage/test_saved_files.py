@@ -5,6 +5,7 @@ import pickle
 import zipfile
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -83,6 +84,7 @@ def test_foreign_files_are_named_as_such(path):
     np.savez(folder / "arrays.npz", x=[1])
     (folder / "other.pickle").write_bytes(pickle.dumps([fit, Path("x")]))
     (folder / "numbers.pickle").write_bytes(pickle.dumps({"x": np.ones(3)}))
+    joblib.dump(fit, folder / "model.joblib")
     sm.save(fit, folder / "model.MAT")
     assert (loadmat(folder / "model.MAT", appendmat=False)["Theta"] == fit[0].theta).all()
     for name, message in {
@@ -90,6 +92,7 @@ def test_foreign_files_are_named_as_such(path):
         "arrays.npz": "an archive that sm.save did not write",
         "other.pickle": "holds <pathlib",
         "numbers.pickle": "nothing of setmember",
+        "model.joblib": "joblib wrote it",
         "model.MAT": "is an export",
     }.items():
         with pytest.raises(sm.InputError, match=message):

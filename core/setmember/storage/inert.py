@@ -6,6 +6,7 @@ from typing import IO, Any, ClassVar, Self
 import numpy as np
 
 from setmember.arrays import Array
+from setmember.model.errors import InputError
 
 
 class Call:
@@ -40,6 +41,11 @@ class Call:
 
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> type[Call]:
+        if module.startswith("joblib."):
+            raise InputError(
+                "joblib wrote it, in a format of its own. Open it with joblib.load, under the "
+                "setmember that wrote it, and write it again with pickle.dump."
+            )
         return type("Call", (Call,), {"module": module, "name": name})
 
 
