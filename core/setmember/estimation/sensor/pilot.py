@@ -6,6 +6,7 @@ filter and fitted again until Θ settles. Without process noise this is the meth
 McBride, which fits the output error.
 """
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ _SETTLED_VARIANCE = 0.1
 # conditioned.
 _RELATIVE_ACCURACY = 1e-11
 _LEAST_VARIANCE = 1e-280
+_SLOW_POLE = 0.9
 # The first guess of the noise ignores samples so many times larger than the few smallest.
 _VAST, _FEW_SAMPLES = 1e5, 20
 # Singular values below this share of the largest are rounding.
@@ -59,6 +61,12 @@ class Pilot(NamedTuple):
         return scale
 
     @property
+    def deviance(self) -> float:
+        """−2 times the logarithm of the Gaussian likelihood, up to a constant."""
+        innovations = self.whitener.whiten(stack(self.readings.residuals(self.theta)))
+        return self.whitener.log_determinant + float(np.square(innovations).sum())
+
+    @property
     def blurred(self) -> Array:
         """Flags the samples so large that the pilot's own rounding outweighs their noise."""
         return np.asarray((self.whitener.floor > self.residual_scale[:, None] ** 2).any(axis=0))
@@ -89,7 +97,21 @@ def pilot_fit(readings: Readings, process: Array | None, sensor: Array | None) -
     unknown = np.median((np.square(readings.residuals(pilot.theta)) + floor)[:, calm], axis=1)
     # A uniform noise has a third of its bound's square as its variance.
     guess = Variances(*(unknown if bound is None else bound**2 / 3 for bound in (process, sensor)))
-    variances = guess
+    starts = [pilot]
+    if readings.lags > 1:
+        # From least squares, a slow plant's second pole can get stuck among the sensor noise.
+        slow = np.poly(np.full(readings.lags, _SLOW_POLE))[:, None, None] * np.eye(len(Y))
+        smooth = Variances(guess.process * (1 - _SLOW_POLE) ** (2 * readings.lags), guess.sensor)
+        with suppress(np.linalg.LinAlgError):
+            starts.append(_step(Whitener(readings, slow, smooth, floor), theta, compensate=False))
+    pilot = min((_settled(start, guess) for start in starts), key=lambda each: each.deviance)
+    if (prior := readings.data.prior) is not None:
+        pilot = pilot._replace(spread=_spread_within_prior(pilot.root, prior))
+    return pilot
+
+
+def _settled(pilot: Pilot, guess: Variances) -> Pilot:
+    readings, floor, variances = pilot.readings, pilot.whitener.floor, guess
     for _ in range(_MOST_STEPS):
         theta, before = pilot.theta, np.concatenate(variances)
         try:
@@ -101,8 +123,6 @@ def pilot_fit(readings: Readings, process: Array | None, sensor: Array | None) -
         steady = np.abs(np.concatenate(variances) - before) <= _SETTLED_VARIANCE * before
         if steady.all() and norms(pilot.root @ (pilot.theta - theta).ravel()) < _SETTLED_STEP:
             break
-    if (prior := readings.data.prior) is not None:
-        pilot = pilot._replace(spread=_spread_within_prior(pilot.root, prior))
     return pilot
 
 
@@ -128,7 +148,7 @@ def _step(whitener: Whitener, theta: Array, compensate: bool) -> Pilot:
     if (prior := readings.data.prior) is None:
         return Pilot(moved, root, spread, whitener)
     held = _within_prior(moved, root, prior)
-    return Pilot(held, root, spread, whitener, float(norms(root @ (held - moved).ravel())) ** 2)
+    return Pilot(held, root, spread, whitener, float(np.square(root @ (held - moved).ravel()).sum()))
 
 
 def _curvature(whitener: Whitener) -> tuple[Array, Array]:
