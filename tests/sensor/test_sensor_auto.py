@@ -5,6 +5,10 @@ import pytest
 
 import setmember as sm
 from sensor_reference import COUPLED, SLOW, TWO_LAGS, readings
+from setmember.model.record import Record
+from setmember.structure.candidate import Candidate
+from setmember.structure.likelihood import likelier_plants
+from setmember.structure.problems import problem_of
 
 
 def fitted(y, u, noise="auto", sensor="auto", **structure):
@@ -127,3 +131,16 @@ def test_absurd_units_are_refused(size):
     y, u = readings(SLOW, 0.002, 0.05)
     with pytest.raises(sm.InputError, match="rescale"):
         fitted(y * size, u)
+
+
+def test_the_likelihood_finds_two_lags_behind_a_noisy_sensor_and_none_behind_an_exact_one():
+    best = Candidate(8, 1, (2,), True, 0.0, 0.0)
+
+    def rivals(y, u):
+        records = [Record.of(y, u, None)]
+        found = likelier_plants(records, best, problem_of(records, **best.keywords()))
+        return [(rival.lags, rival.delays) for rival in found]
+
+    assert rivals(*readings(TWO_LAGS, 0.002, 0.05, lags=2)) == [(2, (0,))]
+    echo = np.array([[0, 0, 0, 0, 0, 0.8, 0.0]])
+    assert rivals(*readings(echo, 0.1, 0.0, lags=6)) == []

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from setmember.fitting.estimate import estimate
@@ -14,6 +15,7 @@ from setmember.model.errors import InputError, SetMemberError
 from setmember.model.problem import Problem
 from setmember.model.record import Record
 from setmember.structure.candidate import Candidate
+from setmember.structure.likelihood import likelier_plants
 from setmember.structure.problems import bearable, is_long_enough, problem_of
 from setmember.structure.search import Search
 from setmember.structure.spikes import accidents
@@ -73,7 +75,8 @@ def identify_records(records: Sequence[Record], horizon: int, progress: bool) ->
     ]
     # With as many lags, a model with sensor noise has only its standing to offer.
     rivals = [rival for rival in rivals if rival.lags < best.lags or not _stands(fit)]
-    if (found := _first_standing(records, rivals)) is not None:
+    further = (rival for rival in likelier_plants(records, best, problem) if rival not in rivals)
+    if (found := _first_standing(records, chain(rivals, further))) is not None:
         fit, candidates = found, [*found.candidates, *candidates]
     return replace(fit, candidates=candidates)
 

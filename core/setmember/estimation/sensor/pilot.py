@@ -148,7 +148,9 @@ def _step(whitener: Whitener, theta: Array, compensate: bool) -> Pilot:
     if (prior := readings.data.prior) is None:
         return Pilot(moved, root, spread, whitener)
     held = _within_prior(moved, root, prior)
-    return Pilot(held, root, spread, whitener, float(np.square(root @ (held - moved).ravel()).sum()))
+    return Pilot(
+        held, root, spread, whitener, float(np.square(root @ (held - moved).ravel()).sum())
+    )
 
 
 def _curvature(whitener: Whitener) -> tuple[Array, Array]:
