@@ -108,3 +108,11 @@ def test_the_core_finishes_a_one_point_set_and_no_other(objective):
     assert mode.info["finished_by_core"] == 1
     with pytest.raises(sm.BackendError, match="broke down"):
         sm.estimate(sm.Problem.from_pairs(X, Y, sm.Box(1.01)), backend=backend)
+
+
+def test_the_smallest_ellipsoid_fits_however_small_it_is():
+    for seed in range(30):
+        X, Y, noise, _ = random_pairs("ellipsoid", samples=5, regressors=4, seed=seed)
+        loose = noise.scaled(30)
+        scale = sm.noise_scale(sm.Problem.from_pairs(X, Y, loose))
+        fitted(sm.Problem.from_pairs(X, Y, loose.scaled(scale)))

@@ -22,7 +22,12 @@ def main():
     campaign = trial_names(arguments.feature or FEATURES, arguments.first_seed)
     counts, failed = Counter(), False
     for name in arguments.names or itertools.islice(campaign, arguments.trials):
-        outcome = run(name)
+        try:
+            outcome = run(name)
+        except KeyboardInterrupt:
+            print(f"Stopped before {name}.")
+            failed = True
+            break
         counts["extreme" if is_extreme(name) else "ordinary", outcome.kind] += 1
         failed |= outcome.failed
         if arguments.names:

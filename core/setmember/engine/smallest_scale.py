@@ -91,11 +91,11 @@ def smallest_scale(prepared: Prepared, found: SmallestScale | None = None) -> Sm
 def fitting_scale(prepared: Prepared, found: SmallestScale | None = None) -> float:
     """The factor to quote. It leans on no allowance if it can, since that changes with W."""
     found = smallest_scale(prepared, found)
-    allowance, scale = found.prepared.allowance, max(found.scales)
+    allowance, scale = found.prepared.allowance, _reached(found)
     if not allowance.widening:
         return scale
     if not allowance.swamped or (scale > 1 and not _explodes(found.prepared)):
-        exact = max(smallest_nearby(found.prepared.varied(STRICT)).scales)
+        exact = _reached(smallest_nearby(found.prepared.varied(STRICT)))
         if exact < np.inf:
             return exact
     return confirmed_scale(prepared, scale) if scale > 1 else scale
@@ -112,6 +112,15 @@ def confirmed_scale(prepared: Prepared, scale: float) -> float:
             return scale
         scale = min(needed, LARGEST_SCALE * scale) * (1 + spare)
     raise BackendError(FAILED)
+
+
+def _reached(found: SmallestScale) -> float:
+    """The largest scale. Tangent planes leave a curved block's a hair short of what its Θ needs."""
+    prepared, scale = found.prepared, max(found.scales)
+    if not prepared.blocks[0].curved or prepared.allowance.swamped or scale == np.inf:
+        return scale
+    needed = prepared.gauges(found.theta, None if prepared.variant.widened else 0.0).max()
+    return max(scale, float(needed * (1.0 if prepared.stretch is None else prepared.stretch[0])))
 
 
 def _explodes(prepared: Prepared) -> bool:
