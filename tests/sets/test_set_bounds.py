@@ -20,7 +20,8 @@ from set_reference import (
     literal_vertices,
     mixed_prior,
 )
-from setmember.geometry.vertices import Vertices, some_vertices
+from setmember.geometry.interior_point import InteriorPoint
+from setmember.geometry.simplex import Simplex
 
 every_kind = pytest.mark.parametrize("kind", NOISE_KINDS)
 with_and_without_prior = pytest.mark.parametrize("limited", [False, True], ids=["free", "prior"])
@@ -65,26 +66,22 @@ def test_a_block_of_predictions_is_the_extremes_over_the_vertices(kind):
 
 
 @pytest.mark.parametrize("regressors", [3, 4, 5])
-@pytest.mark.parametrize("listing", ["true", "shuffled", "partial", "none"])
-def test_predictions_on_a_set_of_many_faces_do_not_trust_its_list_of_vertices(
-    regressors, listing, monkeypatch
+@pytest.mark.parametrize("answer", ["true", "wrong rows", "wrong vertex"])
+def test_predictions_on_a_set_of_many_faces_do_not_trust_the_simplex_method(
+    regressors, answer, monkeypatch
 ):
-    calls = []
+    calls, maximise = [], Simplex.maximise
 
-    def listed(*rows):
-        found = some_vertices(*rows)
-        calls.append(found)
-        return (
-            found
-            and {
-                "true": found,
-                "shuffled": found._replace(active=found.active[::-1]),
-                "partial": Vertices(*(field[::3] for field in found)),
-                "none": None,
-            }[listing]
-        )
+    def answered(simplex, objectives):
+        found, numbers = maximise(simplex, objectives)
+        calls.append((numbers >= 0).all())
+        return {
+            "true": found,
+            "wrong rows": found._replace(active=found.active[::-1]),
+            "wrong vertex": found.take(slice(None, None, -1)),
+        }[answer], numbers
 
-    monkeypatch.setattr("setmember.sets.search.some_vertices", listed)
+    monkeypatch.setattr(Simplex, "maximise", answered)
     rng = np.random.default_rng(regressors)
     X, fresh = rng.normal(size=(2, 250, regressors))
     X /= np.linalg.norm(X, axis=1, keepdims=True)
@@ -298,9 +295,33 @@ def test_coupled_rows_have_no_sets_of_their_own(kind):
         feasible_set(*random_pairs(kind)[:3]).row(0)
 
 
-def test_periodic_regressors_are_spared_their_countless_vertices():
+def test_periodic_regressors_with_their_countless_vertices():
     t = 0.37 * np.arange(600)
     X = np.column_stack([np.sin(t), np.cos(t), np.sin(2 * t), np.cos(2 * t), np.ones(600)])
-    assert some_vertices(X, -np.ones(600), np.ones(600), np.zeros(5), 30_000) is None
     Y = X.sum(axis=1, keepdims=True)
     assert_same_limits(feasible_set(X, Y, sm.Box(1)).predict(X), (Y - 2, Y + 2), 1e-8)
+
+
+def test_thousands_of_predictions_are_those_of_a_few_at_a_time():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1500, 7))
+    Y = X.sum(axis=1, keepdims=True) + rng.uniform(-1, 1, (1500, 1))
+    lower, upper = feasible_set(X, Y, sm.Box(2)).predict(X)
+    few = feasible_set(X, Y, sm.Box(2)).predict(X[::100])
+    assert_same_limits((lower[::100], upper[::100]), few, 1e-9)
+
+
+def test_curved_bounds_do_not_trust_the_interior_point_method(monkeypatch):
+    data, maximise = random_pairs("ellipsoid")[:3], InteriorPoint.maximise
+    expected = feasible_set(*data).bounds()
+    monkeypatch.setattr(InteriorPoint, "maximise", lambda own, aims: maximise(own, aims[::-1]))
+    assert_same_limits(feasible_set(*data).bounds(), expected, 1e-8)
+
+
+def test_every_sample_of_a_noise_free_sinusoid_gives_two_faces():
+    angles = np.linspace(0, np.pi, 300, endpoint=False)
+    X = np.column_stack([np.cos(angles), np.sin(angles)])
+    inner = np.vstack([X, X / 2])
+    G, g = feasible_set(inner, inner.sum(axis=1, keepdims=True), sm.Box(0.1)).halfspaces()
+    assert len(G) == 600
+    np.testing.assert_allclose((g - G.sum(axis=1)) / np.linalg.norm(G, axis=1), 0.1)

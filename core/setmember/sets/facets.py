@@ -20,6 +20,10 @@ MOST_UNKNOWNS_FOR_HALFSPACES = 40
 MOST_UNKNOWNS_FOR_VERTICES = 8
 # So few constraints are sorted out quickly, however many unknowns there are.
 _FEW_CONSTRAINTS = 500
+# Fewer are left to the programs, which also drop faces too small to matter.
+_MANY_FACES = 200
+# In half-widths: round a point with less room than this, the polar polytope is inaccurate.
+_ROOM_FOR_HULL = 1e-6
 # All in half-widths: a constraint this near the set touches it; it is needed if the set grows when
 # it is loosened by the second; and vertices nearer each other than the third are one.
 _TOUCHING, _LOOSENING, _SAME_VERTEX = 2 * BROKEN, 1e-3, 1e-7
@@ -84,6 +88,9 @@ def narrowings(
     G, upper = constraints.G, constraints.upper
     near = G @ box.middle + np.abs(G) @ box.radii >= upper - _TOUCHING
     kept = np.flatnonzero((near | constraints.fixed) & G.any(axis=1))
+    if (faces := _faces_by_hull(support, constraints.take(kept))) is not None:
+        yield from [(constraints.take(kept[faces]), sides[kept[faces]])] * 2
+        return
     kept = kept[support.of(G[kept]).values >= upper[kept] - _TOUCHING]
     kept = kept[np.sort(np.unique(np.c_[G, upper][kept], axis=0, return_index=True)[1])]
     yield constraints.take(kept), sides[kept]
@@ -108,6 +115,23 @@ def _require_polytope(block: Block, wanted: str, most_unknowns: int, few_samples
 def _facets(support: Support) -> tuple[Constraints, Array]:
     box = support.enclosure()
     return list(narrowings(support, box, support.block.touching(box, support.session.scale)))[-1]
+
+
+def _faces_by_hull(support: Support, constraints: Constraints) -> Array | None:
+    """A face is a corner of the polar polytope. In two or three dimensions their hull takes
+    n·log n, where a program for each takes n². None if that does not apply."""
+    from scipy.spatial import ConvexHull, QhullError
+
+    count, size = constraints.G.shape
+    if count < _MANY_FACES or size not in (2, 3) or support.block.coordinates.free.any():
+        return None
+    slack = constraints.upper - constraints.G @ support.deepest.x
+    if not slack.min() > _ROOM_FOR_HULL:
+        return None
+    try:
+        return np.sort(ConvexHull(constraints.G / slack[:, None]).vertices)
+    except QhullError:
+        return None
 
 
 def _needed(constraints: Constraints) -> Array:

@@ -17,6 +17,7 @@ from setmember.sets.support import Sessions, Support
 
 # So many slacks of a walk's chains stay in cache.
 _WALK_ENTRIES = 1 << 16
+_SWEEPS_TO_SPREAD = 5
 # In few dimensions a box rules out most of the constraints, and quickly.
 _MOST_UNKNOWNS_FOR_BOX = 24
 # The barrier's terms are made in pieces of this size, and kept if there are only a few pieces.
@@ -100,9 +101,13 @@ def _walk_in(solid: Solid, inside: Array, count: int | None, rng: "np.random.Gen
     chains = int(np.clip(_WALK_ENTRIES // height, 48, 192))
     walk = solid.walk(centre, axes, np.zeros((chains, size)))
     history = []
-    for _ in range(8 + size):
+    for sweep in range(8 + size):
         walk.sweep(rng)
         history.append(walk.points.copy())
+        if count is None and sweep == _SWEEPS_TO_SPREAD:
+            # Only the mean is wanted, and constraints that are hardly ever met do not move it.
+            solid = solid.met_by(centre + np.concatenate(history[-2:]) @ axes.T)
+            walk = solid.walk(centre, axes, walk.points)
     # The barrier's axes suit the centre; the walk's own spread suits the whole solid better.
     seen = np.concatenate(history[len(history) // 2 :])
     root = np.linalg.cholesky(np.atleast_2d(np.cov(seen.T)) + 0.1 * np.eye(size))

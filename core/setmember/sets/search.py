@@ -10,16 +10,16 @@ from setmember.engine.constraints import Candidate, Constraints
 from setmember.engine.solving.curvature import Curvature, follow_curvature
 from setmember.engine.solving.session import Session
 from setmember.engine.solving.solver import CoreSolver, Maximiser
+from setmember.engine.tolerances import BROKEN
+from setmember.geometry.interior_point import MOST_ENTRIES, InteriorPoint
 from setmember.geometry.programs import LinearProgram, Optimum
-from setmember.geometry.vertices import some_vertices
+from setmember.geometry.simplex import Simplex
 from setmember.model.errors import BackendError
 
-# Trying a vertex on a direction costs about this share of a solve, and may waste so many solves.
-_REUSE_COST, _FIRST_CREDIT = 1 / 500, 20.0
-# If so many solves leave as many directions to go, listing all the vertices is quicker.
-_SOLVES_BEFORE_LISTING = 32
-_MOST_UNKNOWNS_FOR_LISTING = 5
-_VERTICES_PER_SOLVE, _MOST_LISTED = 25, 30_000
+# With fewer directions than this for each unknown, one solve for each is quicker.
+_LEAST_FOR_SIMPLEX = 12
+# The simplex method starts from so many of the solver's answers.
+_FIRST_VERTICES = 4
 # So many bounds are proved at once, which is quicker and keeps the multipliers' table small.
 _PROOFS_AT_ONCE = 256
 # The error of the core's solver: a bound this near its point, for each unit of weight, is tight.
@@ -56,42 +56,82 @@ class Search:
         """`units` has a direction of unit length in each row."""
         self._session, self._units, self._coordinates = session, units, session.block.coordinates
         self.found = Found.blank(np.full(len(units), np.inf), units.shape, proofs)
-        free = self._coordinates.free
-        self._may_list = 2 <= len(free) <= _MOST_UNKNOWNS_FOR_LISTING and not free.any()
-        self._sources = np.arange(len(units))
-        """For each direction, the one whose solve found its point."""
+        self._own_methods = (
+            isinstance(session.solver, CoreSolver) and not self._coordinates.free.any()
+        )
+        self._simplex = Simplex(units.shape[1])
 
-    def solve(self, todo: Array) -> None:
-        """Solves for the directions `todo` on the working set as it is now."""
-        (self._on_curved if self._session.block.curved else self._on_flat)(todo)
+    def solve(self, todo: Array) -> Array:
+        """Solves for the directions `todo` on the working set as it is now. Returns their points,
+        without copies."""
+        if self._session.block.curved:
+            self._on_curved(todo[~self._by_interior_point(todo)])
+            points: Array = self.found.points[todo]
+            return points
+        return self._on_flat(todo)
 
-    def distinct_points(self) -> Array:
-        points: Array = self.found.points[np.unique(self._sources)]
-        return points
-
-    def _on_flat(self, todo: Array) -> None:
+    def _on_flat(self, todo: Array) -> Array:
         constraints = self._session.constraints.at_scale(self._session.scale)
         program, size = self._session.solver.maximiser(constraints), constraints.G.shape[1]
-        x, credit, may_list = np.zeros(size), _FIRST_CREDIT, self._may_list
-        solved, multipliers = [], []
-        while len(todo):
-            index, todo = todo[0], todo[1:]
-            best = _maximum(program, self._units[index], x)
-            x = self.found.points[index] = best.x
-            self._sources[index] = index
-            solved.append(index)
-            multipliers.append(best.multipliers)
-            # In few dimensions one vertex serves many directions, so try it while that pays.
-            if len(todo) > 4 * size and credit > 0 and np.count_nonzero(best.multipliers) == size:
-                served = self._reuse(constraints, best.multipliers, index, todo)
-                credit += np.count_nonzero(served) - 1 - len(todo) * _REUSE_COST
-                todo = todo[~served]
-            if may_list and len(solved) == _SOLVES_BEFORE_LISTING < len(todo):
-                inside, may_list = self.found.points[solved].mean(axis=0), False
-                todo = todo[~self._from_list(constraints, inside, todo)]
-            if len(solved) == _PROOFS_AT_ONCE or not len(todo):
-                self._prove(constraints, np.array(solved), np.array(multipliers))
-                solved, multipliers = [], []
+        if not (self._own_methods and len(todo) > _LEAST_FOR_SIMPLEX * (size + 1)):
+            return self._one_by_one(constraints, program, todo)
+        simplex = self._simplex
+        simplex.constrain(*constraints[:3])
+        for unit in self._units[todo[: max(_FIRST_VERTICES - len(simplex.starts.points), 0)]]:
+            simplex.add_start(*_maximum(program, unit, 0 * unit))
+        if not len(simplex.starts.points):
+            return self._one_by_one(constraints, program, todo)
+        vertices, numbers = simplex.maximise(self._units[todo])
+        active, weights = vertices.multipliers(self._units[todo])
+        self._bound(constraints, todo, active, weights)
+        self.found.points[todo] = vertices.points
+        served = self._tight(todo, weights) & (numbers >= 0)
+        distinct = vertices.points[served][np.unique(numbers[served], return_index=True)[1]]
+        return np.vstack([distinct, self._one_by_one(constraints, program, todo[~served])])
+
+    def _tight(self, chosen: Array, weights: Array) -> Array:
+        """Flags the bounds that their points reach."""
+        reached = np.einsum("ki,ki->k", self._units[chosen], self.found.points[chosen])
+        total_weights = np.abs(weights).sum(axis=1).clip(max=self._coordinates.radius)
+        flags: Array = np.abs(self.found.values[chosen] - reached) <= _TIGHT * total_weights
+        return flags
+
+    def _one_by_one(self, constraints: Constraints, program: Maximiser, todo: Array) -> Array:
+        x = np.zeros(constraints.G.shape[1])
+        for start in range(0, len(todo), _PROOFS_AT_ONCE):
+            batch, multipliers = todo[start : start + _PROOFS_AT_ONCE], []
+            for index in batch:
+                x, weights = _maximum(program, self._units[index], x)
+                self.found.points[index] = x
+                multipliers.append(weights)
+            self._prove(constraints, batch, np.array(multipliers))
+        points: Array = self.found.points[todo]
+        return points
+
+    def _by_interior_point(self, todo: Array) -> Array:
+        """Flags the directions that it serves. It needs room, so a thin set defeats it."""
+        session, block = self._session, self._session.block
+        tangent = block.is_tangent(session.constraints)
+        samples = np.unique(session.constraints.keys[tangent] // block.faces)
+        served = np.zeros(len(todo), dtype=bool)
+        affordable = 0 < len(samples) * self._units.shape[1] ** 2 <= MOST_ENTRIES
+        if not (self._own_methods and affordable and len(todo)):
+            return served
+        cones, flat = block.cones(samples), session.constraints.take(~tangent).one_sided()
+        limits, scaled = 1 + (session.scale - 1) * cones.growth, flat.at_scale(session.scale)
+        answers = InteriorPoint(cones, limits, scaled.G, scaled.upper).maximise(self._units[todo])
+        for position in np.flatnonzero(np.isfinite(np.hstack(answers)).all(axis=1)):
+            z, weights, index = (
+                answers.points[position],
+                answers.multipliers[position],
+                todo[position],
+            )
+            planes = block.tangents(samples, cones, z).join(flat).at_scale(session.scale)
+            unit = self._units[index]
+            self._prove(planes, np.array([index]), weights[None].clip(0))
+            self.found.points[index], gap = z, self.found.values[index] - unit @ z
+            served[position] = gap <= _UNSETTLED and planes.excess(z).max() <= BROKEN
+        return served
 
     def _on_curved(self, todo: Array) -> None:
         """The core's Newton steps place the tangent planes, whichever solver proves the bound."""
@@ -109,40 +149,6 @@ class Search:
                     continue
             on_planes = _maximum(session.solver.maximiser(planes), unit, 0 * unit)
             self._prove(planes, chosen, on_planes.multipliers[None])
-
-    def _reuse(
-        self, constraints: Constraints, multipliers: Array, index: int, todo: Array
-    ) -> Array:
-        """Flags those of `todo` for which the vertex of direction `index` is optimal too."""
-        active = np.flatnonzero(multipliers)
-        try:
-            weights = self._units[todo] @ np.linalg.inv(constraints.G[active])
-        except np.linalg.LinAlgError:
-            return np.zeros(len(todo), dtype=bool)
-        served = np.asarray((weights * multipliers[active] >= 0).all(axis=1))
-        chosen = todo[served]
-        self.found.points[chosen], self._sources[chosen] = self.found.points[index], index
-        self._bound(constraints, chosen, active, weights[served])
-        return served
-
-    def _from_list(self, constraints: Constraints, inside: Array, todo: Array) -> Array:
-        """The list is only a hint: a direction is served once its proved bound meets its point."""
-        most = min(_VERTICES_PER_SOLVE * len(todo), _MOST_LISTED)
-        vertices = some_vertices(*constraints[:3], inside, most)
-        if vertices is None:
-            self._may_list = False
-            return np.zeros(len(todo), dtype=bool)
-        units, best = self._units[todo], vertices.farthest(self._units[todo])
-        weights = np.einsum("ki,kij->kj", units, vertices.inverses[best])
-        self._bound(constraints, todo, vertices.active[best], weights)
-        gaps = self.found.values[todo] - np.einsum("ki,ki->k", units, vertices.points[best])
-        total_weights = np.abs(weights).sum(axis=1).clip(max=self._coordinates.radius)
-        served: Array = gaps <= _TIGHT * total_weights
-        chosen, best = todo[served], best[served]
-        _, first, shared = np.unique(best, return_index=True, return_inverse=True)
-        self.found.points[chosen] = vertices.points[best]
-        self._sources[chosen] = chosen[first][shared]
-        return served
 
     def _prove(self, constraints: Constraints, chosen: Array, multipliers: Array) -> None:
         active = np.flatnonzero(multipliers.any(axis=0))

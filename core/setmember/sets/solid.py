@@ -16,6 +16,8 @@ from setmember.geometry.walk import Walk
 _PRIOR_YIELDS = 3e-4
 # A constraint that clears a box by this many half-widths clears it despite the box's own error.
 _CLEAR = 1e-8
+# In standard deviations of a cloud that may not have spread fully yet.
+_FAR = 8.0
 
 
 class Solid(NamedTuple):
@@ -45,6 +47,12 @@ class Solid(NamedTuple):
     def near(self, box: Enclosure) -> "Solid":
         """Without the flat constraints that hold all over a box around the solid."""
         kept = ~(self.G @ box.middle + np.abs(self.G) @ box.radii < self.limits - _CLEAR)
+        return self._replace(G=self.G[kept], limits=self.limits[kept])
+
+    def met_by(self, points: Array) -> "Solid":
+        """Without the flat constraints that are far from a cloud of points, for its spread."""
+        values = points @ self.G.T
+        kept = self.limits - values.mean(axis=0) < _FAR * values.std(axis=0)
         return self._replace(G=self.G[kept], limits=self.limits[kept])
 
     def barriers(self) -> list[Barrier]:

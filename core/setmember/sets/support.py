@@ -20,6 +20,8 @@ from setmember.sets.search import Found, Search
 # So many directions at a time keep the work arrays small.
 _BATCH = 1 << 14
 _MOST_RELAXATIONS = 6
+# Of so many directions, one in so many goes first.
+_MANY, _SCOUTING = 1000, 16
 # A unit direction with less than this along the free coordinates has only rounding there.
 _TRACE = 1e-12
 # The same for the length of its projection on the rays that the prior leaves open.
@@ -131,23 +133,32 @@ class Support:
 
     def _maximise(self, units: Array, rough: bool, proofs: bool) -> Found:
         search = Search(self.session, units, proofs)
-        solved_on = 0
+        if rough:
+            search.solve(np.arange(len(units)))
+        elif len(units) < _MANY:
+            self._settle(search, np.arange(len(units)))
+        else:
+            # A few directions find most of the faces, so the others are solved for only once.
+            scouts = np.arange(len(units)) % _SCOUTING == 0
+            self._settle(search, np.flatnonzero(scouts))
+            self._settle(search, np.flatnonzero(~scouts))
+        return search.found
+
+    def _settle(self, search: Search, chosen: Array) -> None:
+        solved_on, points = 0, search.found.points[:0]
 
         def solve(session: Session) -> Candidate:
-            nonlocal solved_on
-            todo = np.arange(len(units))
+            nonlocal solved_on, points
+            todo, new = chosen, session.constraints.take(slice(solved_on, None))
             if solved_on:
-                new = session.constraints.take(slice(solved_on, None))
-                todo = todo[_breaks(session, new, search.found.points)]
-            solved_on = len(session.constraints.G)
-            search.solve(todo)
-            return Candidate(search.distinct_points(), session.scale)
+                todo = chosen[_breaks(session, new, search.found.points[chosen])]
+                points = points[~_breaks(session, new, points)]
+            solved_on, points = len(session.constraints.G), np.vstack([points, search.solve(todo)])
+            return Candidate(
+                points if len(points) else search.found.points[chosen[:1]], session.scale
+            )
 
-        if rough:
-            solve(self.session)
-        else:
-            self.session.settle(solve)
-        return search.found
+        self.session.settle(solve)
 
 
 def _breaks(session: Session, constraints: Constraints, points: Array) -> Array:
@@ -158,5 +169,5 @@ def _breaks(session: Session, constraints: Constraints, points: Array) -> Array:
     if block.curved:
         cones = block.cones(np.sort(keys[block.is_tangent(constraints)]) // block.faces)
         limits = 1 + (session.scale - 1) * cones.growth + BROKEN
-        broken |= [(cones.at(z)[1] > limits).any() for z in points]
+        broken |= np.array([(cones.at(z)[1] > limits).any() for z in points], dtype=bool)
     return broken
