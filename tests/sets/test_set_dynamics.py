@@ -225,3 +225,16 @@ def test_with_outliers():
     assert assert_encloses(mode, [truth])[1] < 0.5
     gain = sm.robust_gain(mode)
     assert contraction(truth, mode.layout, gain) <= gain.rate < 0.1
+
+
+def test_with_shared_parameters():
+    base = np.array([[1.0, 0, 0], [0, 0.9, 0]])
+    terms = {"flow": np.array([[-1.0, 1, 0], [1, -1, 0]]), "gain": np.eye(2, 3, 2)}
+    truth, prior = base + 0.2 * terms["flow"] + terms["gain"], sm.Parameters(base, terms)
+    problem = experiment(np.random.default_rng(0), truth, sm.Box(0.1), 200, prior=prior)
+    mode = sm.estimate(problem, check=False)[0]
+    members = mode.set.sample(100)
+    poles = assert_encloses(mode, [truth, *members])[0]
+    assert poles < 1.5 * np.ptp([radius(theta, mode.layout) for theta in members])
+    gain = sm.robust_gain(mode)
+    assert all(contraction(theta, mode.layout, gain) <= gain.rate for theta in [truth, *members])
