@@ -62,9 +62,9 @@ def robust_gain(mode: Any, integral: bool = False) -> RobustGain | None:
 
 
 def _checked_set(mode: Any, integral: Any) -> FeasibleSet:
-    members = set_with_inputs(mode, "A robust gain")
     if not isinstance(integral, bool | np.bool_):
         raise InputError(f"integral must be True or False, not {integral!r}.")
+    members = set_with_inputs(mode, "A robust gain")
     if min(members.layout.delays) < 0:
         later = [delay + 1 for delay in members.layout.delays]
         raise InputError(
