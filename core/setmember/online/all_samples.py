@@ -14,6 +14,7 @@ from setmember.online.factor import LossFactor
 from setmember.online.latest import LatestSamples
 from setmember.online.memory import Memory
 from setmember.online.pruner import Pruner, first_limit
+from setmember.online.unconstrained import Unconstrained
 from setmember.sets.held import HeldSamples
 from setmember.sets.sieve import Sieve
 
@@ -36,6 +37,7 @@ class AllSamples(Memory):
             first_limit(layout, noise, _FIRST_PRUNING), _FIRST_PRUNING_WHEN_SWAMPED
         )
         self._sieve: Sieve | None = None
+        self._unconstrained = Unconstrained(noise, prior)
 
     def add_plain_row(self, row: Array) -> bool:
         if not (self._sieve and self._sieve.passes(row)):
@@ -93,9 +95,12 @@ class AllSamples(Memory):
             self._hold(store)
 
     def _minimiser(self) -> Array:
+        loss = self._factor.rows(self.noise.half_width)
+        if loss and (theta := self._unconstrained.member(*loss, self.store, self.precision)) is not None:
+            return theta
         # Once there is a sieve, the minimiser moves little between samples.
         near = self.witness if self._sieve else None
-        return self._held_samples().minimiser(self._factor.rows(self.noise.half_width), near)
+        return self._held_samples().minimiser(loss, near)
 
     def _check(self, held: HeldSamples) -> StreamCheck:
         if self.store.size == self.count:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+import numpy.ma  # np.unique would load it during some update, which takes 15 ms.
 
 from setmember.arrays import Array
 from setmember.model.errors import BackendError
@@ -10,12 +11,13 @@ from setmember.model.layout import Layout
 from setmember.model.noise import NoiseSet
 from setmember.online.store import Store
 from setmember.sets.held import HeldSamples, NearlyDependent
-from setmember.sets.pruning import Pruned, Steps, prune
+from setmember.sets.needless import Steps
+from setmember.sets.pruning import Pruned, prune
 
 # Dearer tests run until no more than this share of the samples remains.
 _ENOUGH = 0.6
-# The store may then grow by the first factor; or by the second, if over this share remained.
-_GROWTH, _GROWTH_IF_FUTILE, _FUTILE = 1.5, 2.0, 0.8
+# The store may then grow by this factor, or by the second if more samples than that remained.
+_GROWTH, _GROWTH_IF_FUTILE = 2.0, 3.0
 # A pruning that has let the store outgrow its limit by this factor is finished at once.
 _OVERDUE = 1.25
 # Up to this many unknowns in a block, an early pruning is quick and leaves few samples.
@@ -64,7 +66,7 @@ class Pruner:
             at_once: Whether to finish.
         """
         if at_once or not self._under_way:
-            self._under_way = store.size, self._steps(held, witness, store.size)
+            self._under_way = store.size, self._steps(held, witness, store.size, not at_once)
         # It is put back only after a step that went well, so an interrupt abandons it.
         (size, steps), self._under_way = self._under_way, None
         with np.errstate(all="ignore"):
@@ -78,7 +80,7 @@ class Pruner:
         return None
 
     def _steps(
-        self, held: Callable[[], HeldSamples], witness: Array, size: int
+        self, held: Callable[[], HeldSamples], witness: Array, size: int, gently: bool
     ) -> Steps[Pruned | None]:
         try:
             samples = held()
@@ -86,7 +88,8 @@ class Pruner:
                 self.limit = self._limit_when_swamped
                 return None
             yield
-            return (yield from prune(samples.prepared, witness, int(_ENOUGH * self.limit)))
+            enough = int(_ENOUGH * self.limit)
+            return (yield from prune(samples.prepared, witness, enough, gently))
         except (BackendError, NearlyDependent):
             # Keeping every sample is always right, and the next attempt has other data.
             self.limit = int(_GROWTH_IF_FUTILE * size)
@@ -95,7 +98,7 @@ class Pruner:
     def _finish(self, store: Store, size: int, pruned: Pruned | None) -> Outcome:
         if pruned is None:
             return None
-        growth = _GROWTH_IF_FUTILE if len(pruned.kept) > _FUTILE * size else _GROWTH
+        growth = _GROWTH_IF_FUTILE if len(pruned.kept) > _ENOUGH * size else _GROWTH
         store = store.only(np.append(pruned.kept, np.arange(size, store.size)))
         self.limit = max(self._least_limit, int(growth * len(pruned.kept)))
         return store, pruned
