@@ -32,7 +32,7 @@ def fed(x, y, bound, **settings):
 @pytest.mark.parametrize("gaussian", [False, True])
 def test_a_bound_that_only_just_fits_gives_no_verdict(n, window, gaussian):
     x, y, _ = record(n, 0, gaussian=gaussian)
-    bound = smallest(x, y) * (1 + 1e-6)
+    bound = smallest(x, y) * (1 + 5e-8)
     online = fed(x, y, bound, window=window)
     assert online.stored < 1000
     with pytest.warns(sm.RefutedModelWarning, match="gaps"):
@@ -58,7 +58,7 @@ def test_a_true_bound_is_seldom_refuted(settings):
 
 def test_a_bandit_withholds_the_verdict_too():
     x, y, _ = record(300, 0)
-    noise = sm.Box(smallest(x, y) * (1 + 1e-6))
+    noise = sm.Box(smallest(x, y) * (1 + 5e-8))
     for check, proved in (True, []), (False, [0]):
         bandit = sm.GreedyBandit(1, noise, check=check)
         list(map(bandit.observe, [0] * 300, x, y))

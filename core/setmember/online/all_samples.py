@@ -96,7 +96,10 @@ class AllSamples(Memory):
 
     def _minimiser(self) -> Array:
         loss = self._factor.rows(self.noise.half_width)
-        if loss and (theta := self._unconstrained.member(*loss, self.store, self.precision)) is not None:
+        if (
+            loss
+            and (theta := self._unconstrained.member(*loss, self.store, self.precision)) is not None
+        ):
             return theta
         # Once there is a sieve, the minimiser moves little between samples.
         near = self.witness if self._sieve else None

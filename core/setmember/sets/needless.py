@@ -42,7 +42,9 @@ class Candidates:
         """The sample of each constraint."""
         self._support = support
         # Of three guesses at a centre, the deepest; the last is least squares.
-        guesses = np.array([extremes.sum(axis=0) / max(len(extremes), 1), box.middle, 0 * box.middle])
+        guesses = np.array(
+            [extremes.sum(axis=0) / max(len(extremes), 1), box.middle, 0 * box.middle]
+        )
         slacks = self._upper - guesses @ self._G.T
         deepest = slacks.min(axis=1, initial=np.inf).argmax()
         centre, slack = guesses[deepest], slacks[deepest]

@@ -137,7 +137,9 @@ def _spanning(prepared: PreparedMode) -> Array:
     return np.array(chosen, dtype=int)
 
 
-def _on_hull(prepared: PreparedMode, member: Array, samples: Array, enough: int, gently: bool) -> Steps[Array]:
+def _on_hull(
+    prepared: PreparedMode, member: Array, samples: Array, enough: int, gently: bool
+) -> Steps[Array]:
     """For an ellipsoid: a sample in the convex hull of the others, their negatives and W holds
     wherever they do. Those outside it bound the polar polytope, which is a problem with a box."""
     facets, rounder = prepared.noise.geometry
