@@ -14,7 +14,7 @@ from setmember.geometry.inside import surely_inside
 def test_a_point_is_proved_inside_only_if_it_is(size):
     rng = np.random.default_rng(size)
     corners = rng.normal(size=(40 * size, size)) * 0.7
-    points = rng.normal(size=(60, size)) * rng.uniform(0.2, 1.5, (60, 1))
+    points = rng.normal(size=(60, size)) * rng.uniform(0.2, 2.5, (60, 1))
     ones = np.ones(len(corners))
     reach = np.array([-linprog(-a, corners, ones, bounds=(-1, 1)).fun for a in points])
     inside = surely_inside(points, corners)
