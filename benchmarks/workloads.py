@@ -145,3 +145,14 @@ class SensorNoise(Brief):
 
     def time_fit_with_bounds(self, bounds, n):
         sm.estimate(self.problem, check=False)[0].set.bounds()
+
+
+class Realistic(Brief):
+    params = (["outliers", "parameters"], [1000, 100_000])
+    param_names = ("family", "n")
+
+    def setup(self, family, n):
+        self.problem = family_case(family, n=n).build().problem
+
+    def time_fit_with_bounds(self, family, n):
+        sm.estimate(self.problem, check=False)[0].set.bounds()

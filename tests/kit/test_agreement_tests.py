@@ -11,6 +11,11 @@ PROBLEMS = {name: family_case(name, n=80).build().problem for name in ("switched
 
 test_built_in = agreement_tests(PROBLEMS, ["daqp", "highs"])
 
+REALISTIC = {
+    name: family_case(name, n=200, d=1 if name == "sensor-noise" else 3).build().problem
+    for name in ("sensor-noise", "outliers", "parameters")
+}
+
 
 def outcome(backend, problem):
     """Runs the one test that is made for them."""
@@ -18,6 +23,15 @@ def outcome(backend, problem):
     [case] = test.pytestmark[0].args[1]
     assert case.id == f"{backend.name}-mine"
     test(*case.values)
+
+
+@pytest.mark.parametrize("name", REALISTIC)
+@pytest.mark.parametrize("backend", ["daqp", "osqp", "clarabel"])
+def test_the_solvers_agree_with_a_proved_optimum_on_realistic_problems(backend, name):
+    try:
+        outcome(sm.available_backends()[backend], REALISTIC[name])
+    except pytest.skip.Exception as skipped:
+        pytest.fail(str(skipped))
 
 
 def test_a_member_that_is_not_the_minimiser_fails():

@@ -47,8 +47,8 @@ def test_the_planted_minimisers_are_those_of_the_literal_problem(name):
 def test_an_honest_group_backend_conforms():
     backend = sm.Backend("honest", lambda group: fit(group).theta)
     others = {each.name: each.status for each in run_checks(backend) if each.status != "passed"}
-    # Under sensor noise the loss is not that of a group's samples, so only a QP can state it.
-    assert others == {"sensor-noise": "skipped", "output-error": "skipped"}
+    # In these the loss is not that of a group's samples, so only a QP can state it.
+    assert others == dict.fromkeys(["sensor-noise", "output-error", "parameters"], "skipped")
 
 
 def test_a_member_that_is_not_the_minimiser_passes_only_as_feasibility():

@@ -13,6 +13,7 @@ from setmember.model import checks, paper
 from setmember.model.box import Box
 from setmember.model.errors import InputError
 from setmember.model.noise import NoiseSet
+from setmember.model.parameters import Parameters
 from setmember.model.polytope import Polytope
 from setmember.model.problem import Problem
 from setmember.model.simulation import simulate
@@ -131,6 +132,32 @@ def _inconsistent(recipe: _Recipe) -> Instance:
     return Instance(Problem.from_trajectory(states, recipe.noise_set()))
 
 
+def _noisy_sensor(recipe: _Recipe) -> Instance:
+    A, bound = recipe.stable_matrix(), 0.2
+    states = _response(A, recipe.noise())
+    readings = states + recipe.signals.uniform(-bound, bound, states.shape)
+    problem = Problem.from_trajectory(readings, recipe.noise_set(), sensor_noise=bound)
+    return Instance(problem, {0: A})
+
+
+def _with_outliers(recipe: _Recipe) -> Instance:
+    """One reading in a hundred is far off."""
+    A = recipe.stable_matrix()
+    states, wrong = _response(A, recipe.noise()), np.arange(50, recipe.n, 100)
+    states[wrong, 0] += 100.0
+    problem = Problem.from_trajectory(states, recipe.noise_set(), outliers=len(wrong))
+    return Instance(problem, {0: A})
+
+
+def _with_parameters(recipe: _Recipe) -> Instance:
+    """A ring of tanks that each leak, and pass some on to the next."""
+    identity = np.eye(recipe.d)
+    effects = {"leak": -identity, "flow": np.roll(identity, 1, axis=0) - 2 * identity}
+    A = identity + 0.2 * effects["leak"] + 0.1 * effects["flow"]
+    states, prior = _response(A, recipe.noise()), Parameters(identity, effects)
+    return Instance(Problem.from_trajectory(states, recipe.noise_set(), prior=prior), {0: A})
+
+
 FAMILIES: dict[str, Callable[[_Recipe], Instance]] = {
     "stable": lambda recipe: _autonomous(recipe, recipe.stable_matrix()),
     "marginal": lambda recipe: _autonomous(recipe, recipe.rotation()),
@@ -143,6 +170,13 @@ FAMILIES: dict[str, Callable[[_Recipe], Instance]] = {
     "deficient": partial(_with_inputs, mixing=[[1.0, 2.0]]),
     "inconsistent": _inconsistent,
 }
+REALISTIC_FAMILIES: dict[str, Callable[[_Recipe], Instance]] = {
+    "sensor-noise": _noisy_sensor,
+    "outliers": _with_outliers,
+    "parameters": _with_parameters,
+}
+"""Their sets are not just those of the samples under W."""
+_ALL_FAMILIES = FAMILIES | REALISTIC_FAMILIES
 
 
 def family_case(
@@ -156,7 +190,7 @@ def family_case(
 ) -> Case:
     """A member of a built-in family: a trajectory of n steps with d states."""
     for name, value, choices in (
-        ("family", family, tuple(FAMILIES)),
+        ("family", family, tuple(_ALL_FAMILIES)),
         ("noise", noise, NOISE_SETS),
         ("distribution", distribution, DISTRIBUTIONS),
     ):
@@ -174,4 +208,4 @@ def family_case(
 
 
 def _build(family: str, n: int, d: int, noise: str, distribution: str, seed: int) -> Instance:
-    return FAMILIES[family](_Recipe(n, d, noise, distribution, seed))
+    return _ALL_FAMILIES[family](_Recipe(n, d, noise, distribution, seed))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from setmember.backends.registry import registry
 from setmember.bench.cases import Case, Suite
+from setmember.bench.families import REALISTIC_FAMILIES
 from setmember.bench.families import family_case as case
 from setmember.bench.suite_file import read_suite
 from setmember.model.checks import whole_number
@@ -46,7 +47,18 @@ def built_in_suites() -> list[Suite]:
         }.items()
         for n in sizes
     ]
-    named = {"smoke": smoke, "scale-n": scale_n, "scale-d": scale_d, "hard": hard}
+    realistic = [
+        case(family, n=n, d=1 if family == "sensor-noise" else 4)
+        for family in REALISTIC_FAMILIES
+        for n in (300, 3000)
+    ]
+    named = {
+        "smoke": smoke,
+        "scale-n": scale_n,
+        "scale-d": scale_d,
+        "hard": hard,
+        "realistic": realistic,
+    }
     return [Suite(name, cases) for name, cases in named.items()]
 
 

@@ -9,6 +9,7 @@ from setmember.arrays import Array
 from setmember.model.box import Box
 from setmember.model.ellipsoid import Ellipsoid
 from setmember.model.paper import A2
+from setmember.model.parameters import Parameters
 from setmember.model.polytope import Polytope
 from setmember.model.prior import Prior
 from setmember.model.problem import Problem
@@ -68,6 +69,24 @@ def _noisy_readings(noise: Box | None) -> Problem:
     states = simulate([[0.95, 0.1]], noise or Box(1e-300), 150, inputs=inputs)
     readings = states + rng.uniform(-0.05, 0.05, states.shape)
     return Problem.from_trajectory(readings, noise, inputs=inputs, sensor_noise=0.05)
+
+
+def _with_outlier() -> Problem:
+    X, Y, noise, _, _ = _box()
+    return Problem.from_pairs(X, Y + 100 * np.eye(len(Y), 2), noise, outliers=2)
+
+
+def _with_scale() -> Problem:
+    X, Y, noise, _, _ = _box()
+    scale = np.logspace(0, 3, len(X))
+    return Problem.from_pairs(X * scale[:, None], Y * scale[:, None], noise, scale=scale)
+
+
+def _with_parameters() -> Problem:
+    prior = Parameters(0, {"diagonal": np.eye(2), "turn": [[0, 1], [-1, 0]]}, lower={"turn": 0})
+    return Problem.from_trajectory(
+        simulate([[0.5, 0.3], [-0.3, 0.5]], Box(1), 60), Box(1), prior=prior
+    )
 
 
 ORDINARY = (
@@ -133,5 +152,8 @@ CASES = (
     Case("beyond-rounding", "when the data's rounding exceeds W", lambda: _exploding(1000)),
     Case("sensor-noise", "under sensor noise", lambda: _noisy_readings(Box(0.002))),
     Case("output-error", "under sensor noise alone", lambda: _noisy_readings(None)),
+    Case("outliers", "once two wrong samples are set aside", _with_outlier),
+    Case("scale", "with a bound for each sample", _with_scale),
+    Case("parameters", "when Θ is linear in two constants", _with_parameters),
     Case("float32", "on exploding data in single precision", lambda: _exploding(200, np.float32)),
 )

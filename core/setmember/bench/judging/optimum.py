@@ -64,6 +64,13 @@ def prove_optimum(data: ModeData, candidate: ModeEstimate) -> Optimum | None:
     """None if the candidate is not the minimiser, or if rounding leaves that open."""
     if isinstance(candidate, SensorEstimate):
         return _prove_nearest(candidate)
+    if candidate.shared is not None:
+        return _prove_shared(candidate)
+    if candidate.outlier_budget:
+        data = candidate.data
+    if data.scale is not None and len(data.scale) > 1:
+        return None
+    data = data.unscaled()
     X, Y, theta, noise = data.X, data.Y, candidate.theta, candidate.noise
     # A box splits by outputs, so weighting them does not move its minimiser.
     split = noise.independent_outputs
@@ -111,6 +118,36 @@ def _prove_nearest(candidate: SensorEstimate) -> Optimum | None:
     descent, rows = root @ (pilot - theta[0]), limits.normals * (limits.regressors @ basis)
     doubt = _squared_distance_bound(descent, rows, np.abs(limits.slack), 0.0) ** 0.5
     optimum = Optimum(candidate.theta, doubt, units, root, descent[None] @ root)
+    return optimum if doubt < _LOOSEST_PROOF else None
+
+
+def _prove_shared(candidate: ModeEstimate) -> Optimum | None:
+    """With Parameters, for one mode and a box: each output of each sample is an equation in θ."""
+    shared, noise = candidate.shared, candidate.noise
+    if shared is None or len(shared.modes) > 1 or not (shared.exact and noise.independent_outputs):
+        return None
+    data, matrices = candidate.data.unscaled(), shared.modes[0].mapping.matrices
+    effects, residuals = matrices @ data.X, data.Y - candidate.theta @ data.X
+    equations, units = effects.reshape(len(matrices), -1), noise.half_width.max(keepdims=True)
+    triangle, basis = _whitening(equations)
+    by_output = [
+        _noise_limits(interval(noise, j), residuals[j : j + 1], effects[:, j], _TOUCHING[-1])
+        for j in range(len(residuals))
+    ]
+    limits = _Limits(*map(np.concatenate, zip(*by_output, strict=True)))
+    if basis.shape[1] < len(matrices) or limits.slack.min(initial=0.0) < -1e-7:
+        return None
+    if (prior := shared.prepared.prior) is not None:
+        limits = _with_prior(limits, prior, slice(None), shared.theta, units, basis)
+    moments, rows = (
+        equations @ residuals.ravel() / units,
+        limits.normals * units * (limits.regressors @ basis),
+    )
+    doubt = _squared_distance_bound(moments @ basis, rows, np.abs(limits.slack), 0.0) ** 0.5
+    from_entries = np.linalg.pinv(matrices.reshape(len(matrices), -1).T)
+    optimum = Optimum(
+        candidate.theta, doubt, units, triangle @ from_entries, moments[None] @ from_entries
+    )
     return optimum if doubt < _LOOSEST_PROOF else None
 
 
