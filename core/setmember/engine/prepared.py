@@ -156,7 +156,7 @@ class Prepared(ABC):
     @property
     def rank(self) -> int:
         """The number of directions of a row of Θ that the data and known entries determine."""
-        return int(self.origin.shape[1]) - max(frame.null.shape[1] for frame in self.frames)
+        return int(self.origin.shape[1] - max(frame.null.shape[1] for frame in self.frames))
 
     @property
     def down_weighted(self) -> int:

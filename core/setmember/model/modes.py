@@ -27,7 +27,8 @@ def encode_modes(modes: Any, lengths: tuple[int, ...]) -> tuple[list[Label], Arr
     ):
         # Counting is ten times as quick as sorting.
         present = np.bincount(values) > 0
-        return np.flatnonzero(present).tolist(), (np.cumsum(present) - 1)[values]
+        numbered: list[Label] = list(np.flatnonzero(present).tolist())
+        return numbered, (np.cumsum(present) - 1)[values]
     if values.dtype.kind in "iufb":
         distinct = np.unique(values)
         positions, found = distinct.searchsorted(values), list(map(_label, distinct.tolist()))
