@@ -53,12 +53,18 @@ TASKS = ["identify", "first_forecast", "next_forecast", "validate", "monitor"]
 
 
 class Forecasting(Brief):
-    params = (TASKS, [1000, 100_000])
-    param_names = ("task", "n")
+    params = (TASKS,)
+    param_names = ("task",)
 
-    def setup(self, task, n):
-        self.recording = Recording(n)
-        self.recording.next_forecast()
+    def setup_cache(self):
+        """The model is chosen once, as asv would repeat `setup` before every sample."""
+        recording = Recording(READINGS)
+        recording.next_forecast()
+        return recording
 
-    def time_task(self, task, n):
+    def setup(self, recording, task):
+        self.recording = recording
+        recording.next_forecast()
+
+    def time_task(self, recording, task):
         getattr(self.recording, task)()

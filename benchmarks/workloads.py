@@ -131,7 +131,7 @@ class Features(Brief):
 
 
 class SensorNoise(Brief):
-    params = (["given", "no process noise", "auto"], [1000, 100_000])
+    params = (["given", "no process noise", "auto"], [1000])
     param_names = ("bounds", "n")
 
     def setup(self, bounds, n):

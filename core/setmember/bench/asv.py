@@ -38,10 +38,10 @@ _LARGEST_VALUE = 1e12
 
 
 class Brief:
-    """A base for benchmarks of time: ten samples, or as few as four of slow work."""
+    """A base for benchmarks of time: ten samples, or as few as two of slow work."""
 
     rounds = 2
-    repeat = (2, 5, 0.3)
+    repeat = (1, 5, 0.3)
     warmup_time = 0
     timeout = 120
 
