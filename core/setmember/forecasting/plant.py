@@ -5,10 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from setmember.arrays import EPSILON, Array, nonzero_or_one, norms, square_axes
+from setmember.arrays import EPSILON, Array, nonzero_or_one, norms, spectral_radii, square_axes
 from setmember.geometry.hull import MOST_DIMENSIONS, hull_corners, hull_directions
 from setmember.model.noise import NoiseSet
 from setmember.sets.theta_set import ThetaSet
+
+# The axes suit the errors of a forecast this long.
+_TYPICAL_STEPS = 30
 
 
 @dataclass(eq=False)
@@ -58,13 +61,14 @@ class Plant:
         """|(A − A₀) e| for an array of states e, with two more axes: the row, and a case.
 
         For every member, a weighted sum of these over any states is at most that of some case.
-        With few states the cases are the corners round the set. Otherwise there is one, in which
-        each e meets its own worst member; that is wider.
+        The cases are corners round the set. If that is unbounded there is one, in which each e
+        meets its own worst member.
         """
-        if self._corners is None:
+        if self._hulls is None:
             cases = self.row_spread(states)[..., None]
         else:
-            cases = np.abs(np.tensordot(states, self._corners, (-1, -1)))
+            corners, sides = (np.abs(np.tensordot(states, each, (-1, -1))) for each in self._hulls)
+            cases = corners + sides.sum(axis=-1, keepdims=True)
         # A larger state is also rounded more coarsely.
         regressors = len(self.theta.T)
         unit_states, nothing = np.eye(regressors, self.order), np.zeros((regressors, self.order))
@@ -79,20 +83,46 @@ class Plant:
         return rounding
 
     @cached_property
-    def _corners(self) -> Array | None:
-        """d×count×order: points whose convex hull holds each row of A − A₀."""
-        if self.order > MOST_DIMENSIONS:
-            return None
-        by_row = []
+    def _hulls(self) -> tuple[Array, Array] | None:
+        """Corners and sides, each d×count×order: a row of A − A₀ is a point in the hull of its
+        corners plus at most one of each side, either way.
+
+        The corners span the few directions that matter most, and the sides the others.
+        """
+        size = min(self.order, MOST_DIMENSIONS)
+        in_hull, others = hull_directions(size), np.eye(self.order)[size:]
+        wanted = np.vstack([np.pad(in_hull, [(0, 0), (0, len(others))]), others, -others])
+        corners, sides = [], []
         for row, centre in enumerate(self.centre):
-            axes, coordinates = square_axes(self.members.row_axes(row)[: self.order])
-            directions = hull_directions(self.order) @ coordinates
-            directions = np.pad(directions, [(0, 0), (0, len(centre) - self.order)])
+            axes, coordinates = self._axes(row)
+            directions = np.pad(wanted @ coordinates, [(0, 0), (0, len(centre) - self.order)])
             limits = self.members.row_support(row, directions) - directions @ centre
             if not np.isfinite(limits).all():
                 return None
-            by_row.append(hull_corners(limits, self.order) @ axes.T)
-        if not all(map(len, by_row)):
+            corners.append(hull_corners(limits[: len(in_hull)], size) @ axes.T[:size])
+            sides.append(
+                limits[len(in_hull) :].reshape(2, len(others), 1).max(axis=0) * axes.T[size:]
+            )
+        if not all(map(len, corners)):
             return None
-        shape = max(map(len, by_row)), self.order
-        return np.array([np.resize(corners, shape) for corners in by_row])
+        shape = max(map(len, corners)), self.order
+        return np.array([np.resize(each, shape) for each in corners]), np.array(sides)
+
+    def _axes(self, row: int) -> tuple[Array, Array]:
+        """Axes along which this row of A is about round, and their inverse. The first are those
+        that the state's errors meet most."""
+        axes, coordinates = square_axes(self.members.row_axes(row)[: self.order])
+        outputs = len(self.theta)
+        A = np.eye(self.order, k=-outputs)
+        A[:outputs] = self.centre[:, : self.order]
+        A /= max(float(spectral_radii(A)), 1.0)
+        errors = [
+            np.eye(outputs, self.order)
+            * (1 if self.noise is None else self.noise.half_width[:, None])
+        ]
+        for _ in range(_TYPICAL_STEPS):
+            errors.append(errors[-1] @ A.T)
+        met = np.nan_to_num(np.vstack(errors) @ axes)
+        met /= np.sqrt(nonzero_or_one(norms(met)))[:, None]
+        turn = np.linalg.eigh(met.T @ met)[1][:, ::-1]
+        return axes @ turn, turn.T @ coordinates
