@@ -148,7 +148,7 @@ class SensorNoise(Brief):
 
 
 class Realistic(Brief):
-    params = (["outliers", "parameters"], [1000, 100_000])
+    params = (["outliers", "parameters"], [1000])
     param_names = ("family", "n")
 
     def setup(self, family, n):
