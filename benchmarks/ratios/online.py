@@ -125,7 +125,7 @@ def memory(n=1_000_000):
         return [p, max(stored[:100]), max(stored), stored[-1], shown(each), f"{gap:.0e}"]
 
     header = ["p", "most stored by 1e5", "by 1e6", "at the end", "a sample", "`bounds` off by"]
-    table(header, map(row, (6, 12)))
+    table(header, [row(12)])
 
 
 if __name__ == "__main__":

@@ -22,6 +22,8 @@ from setmember.sets.sieve import Sieve
 _FIRST_PRUNING = 900
 # Once rounding swamps W the factor is of no use, and the samples themselves must carry the loss.
 _FIRST_PRUNING_WHEN_SWAMPED = 20_000
+# After so many new samples a fit is quicker than moving the witness, and gives a more central one.
+_MANY = 64
 
 
 class AllSamples(Memory):
@@ -79,7 +81,7 @@ class AllSamples(Memory):
             cutting = columns if len(kept) == count else columns.take(kept, 1)
             self._hold(self.store.appended(cutting, kept + self.count))
             if self._unexplained(cutting).any():
-                self._renew_witness()
+                self._renew_witness(afresh=len(kept) > _MANY)
         self._factor.add_columns(columns)
         self._latest.add_columns(columns, self.count)
         self.count += count

@@ -123,9 +123,12 @@ class Memory(ABC):
         p = self.layout.regressors
         return unexplained(self.witness, columns[:p], columns[p:], self.noise, self.precision)
 
-    def _renew_witness(self) -> None:
-        """Finds a Θ that explains the samples held, or raises InconsistentData."""
-        moved = moved_witness(self.witness, self._data(self.store), self.noise)
+    def _renew_witness(self, afresh: bool = False) -> None:
+        """Finds a Θ that explains the samples held, or raises InconsistentData.
+
+        It starts from the old one, unless told to fit `afresh`.
+        """
+        moved = None if afresh else moved_witness(self.witness, self._data(self.store), self.noise)
         try:
             self.witness = self._held_samples().minimiser(None, None) if moved is None else moved
         except NearlyDependent:
