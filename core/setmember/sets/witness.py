@@ -1,6 +1,6 @@
 """A *witness* is any member of the set. Only a sample that it fails to explain can empty the set.
 
-Moving it just far enough to explain that sample is five times as quick as a fit by the engine.
+Moving it just far enough to explain that sample is quicker than a fit by the engine.
 """
 
 import numpy as np
@@ -17,6 +17,8 @@ _INSET = 1e-6
 _PER_UNKNOWN, _MOST_ROUNDS = 6, 5
 # Keeps the program definite while the samples leave a direction free.
 _RIDGE = 1e-10
+# In half-widths: a step whose effect the data's rounding could alter by more is left to the engine.
+_MOST_MIMICKED = 1e-3
 _INTERVAL = np.array([[1.0], [-1.0]])
 
 
@@ -43,7 +45,7 @@ def moved_witness(witness: Array, data: ModeData, noise: NoiseSet) -> Array | No
     # In these units, no residual moves by more than a half-width for each unit step.
     sizes = nonzero_or_one(np.abs(X).max(axis=1))
     X, units = X / sizes[:, None], half / sizes
-    metric = X @ X.T + _RIDGE * np.eye(len(X))
+    metric: Array = X @ X.T + _RIDGE * np.eye(len(X))
     if noise.independent_outputs:
         failing = np.flatnonzero((np.abs(residuals) - widening).max(axis=1) > 1 - _INSET / 2)
         facets, blocks = _INTERVAL, [slice(j, j + 1) for j in failing.tolist()]
@@ -53,16 +55,18 @@ def moved_witness(witness: Array, data: ModeData, noise: NoiseSet) -> Array | No
     moved, prior = witness.copy(), data.prior
     for rows in blocks:
         excess = facets @ residuals[rows] - np.abs(facets) @ widening[rows] - (1 - _INSET)
-        limits = prior and (np.array([prior.lower, prior.upper]) - witness)[:, rows] / units[rows]
+        limits = None
+        if prior is not None:
+            limits = (np.array([prior.lower, prior.upper]) - witness)[:, rows] / units[rows]
         step = _shortest_step(metric, facets, X, excess, limits)
         if step is None:
             return None
         moved[rows] += step * units[rows]
     largest_terms = np.abs(moved) @ sizes + np.abs(data.Y).max(axis=1)
     rounding = rounding_rate(len(X)) * largest_terms / noise.half_width
-    # A step that the data's own rounding could mimic is for the engine to judge.
     mimicked = rounding_rate(len(X), data.precision) * np.abs((moved - witness) / units).sum()
-    if not (np.abs(facets).sum(axis=1).max() * rounding.max() < _INSET / 4 and mimicked < 1e-3):
+    sure = np.abs(facets).sum(axis=1).max() * rounding.max() < _INSET / 4
+    if not (sure and mimicked < _MOST_MIMICKED):
         return None
     return moved if prior is None else moved.clip(prior.lower, prior.upper)
 
