@@ -62,7 +62,14 @@ class Design(NamedTuple):
 def proved_rate(system: UncertainSystem, design: Design) -> float:
     """A factor by which √(x'Px) shrinks in each step, for every Δ; inf if none is proved.
 
-    docs/model.md derives the inequality. No solver takes part in this.
+    The closed loop is M + EΔZ with |Δ| <= b, where M = A₀ + B₀K and Z depends on K. Choose
+    coordinates in which P = I, and diagonal S, T > 0 with b S b' ⪯ T, so that Δ S Δ' ⪯ T for every
+    Δ. If Z'S⁻¹Z ≺ I, every closed loop has a squared norm of at most
+
+        rate² = λmax(M (I − Z'S⁻¹Z)⁻¹ M' + E T E').
+
+    For a fixed rate, that is a linear matrix inequality in P⁻¹, KP⁻¹, S and T. No solver takes part
+    in evaluating it here.
     """
     K, P, exit_weights, entry_weights = design
     if not all(np.isfinite(part).all() for part in design):

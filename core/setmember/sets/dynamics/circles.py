@@ -1,7 +1,15 @@
-"""Proves that no member has a pole on a circle; docs/model.md has the proof.
+"""Proves that no member has a pole on a circle.
 
 Poles move continuously from the central model to any member. So if none can touch a circle, every
 member has as many poles inside it as the central model has.
+
+In some basis, every member's state matrix is A₀ + EΔ with |Δ| <= b. Let R = (z₀I − A₀)⁻¹. If a
+member had a pole within ρ of z₀, the nonnegative matrix N = |RE|·b + ρ|R| would have a spectral
+radius of at least one. A positive v with Nv < v rules that out, and such discs cover the circle.
+
+The bases tried are the set's own axes, the entries, and one that starts with the eigenvectors of
+the slowest poles. There a pole's row of N is divided by the distance from z₀ to the range of its
+diagonal entry, so that only second-order terms are overstated.
 """
 
 from typing import NamedTuple

@@ -1,7 +1,10 @@
-"""Discs that hold every member's frequency response; docs/model.md has the proof.
+"""Discs that hold every member's frequency response.
+
+At a point z, the response g solves D·g = N, where D and N are affine in Θ.
 
 Take any g₀ and any R near D⁻¹. A member's response is g₀ + R·e, where e = ρ + M·e, with the
-residual ρ = Θ φ(g₀) − z·g₀ and M = I − D·R. Both are affine in Θ, and M is small.
+residual ρ = Θ φ(g₀) − z·g₀ and M = I − D·R. Both are affine in Θ, and M is small. So if
+|M| <= Q, where Q contracts, g − g₀ is R·ρ, which `support` bounds, plus at most |R|·Q(I − Q)⁻¹|ρ|.
 """
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""Intervals that hold every member's steady-state gain; docs/model.md has the proof.
+"""Intervals that hold every member's steady-state gain, with D as in frequency.py at z = 1.
 
 For any guess g₀, a member's gain is g₀ + D⁻¹ρ, where the residual ρ = Θ φ(g₀) − g₀ is affine in Θ.
 So every guess gives a bound, and the bound is exact once the extreme member has no residual.
