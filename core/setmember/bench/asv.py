@@ -40,8 +40,8 @@ _LARGEST_VALUE = 1e12
 class Brief:
     """A base for benchmarks of time: ten samples, or as few as two of slow work."""
 
-    rounds = 2
-    repeat = (1, 5, 0.3)
+    rounds = 1
+    repeat = (2, 10, 0.5)
     warmup_time = 0
     timeout = 120
 
@@ -82,6 +82,9 @@ def benchmarks(
 
 
 class _Cost(Brief):
+    # With two rounds `asv continuous` lets the commits take turns, which evens out a slow spell.
+    rounds = 2
+    repeat = (1, 5, 0.3)
     task_for: Callable[[str, str], EstimateTask | None]
     task: EstimateTask | None = None
 
