@@ -185,3 +185,28 @@ def test_short_recordings_of_many_signals_can_be_joined():
     runs = [sm.simulate(A, W, 1, initial=start, seed=k) for k, start in enumerate(starts)]
     problem = sm.Problem.concat([sm.Problem.from_trajectory(run, W) for run in runs])
     assert sm.estimate(problem)[0].set.contains(A)
+
+
+def test_one_model_holds_for_one_sampling_period():
+    x = sm.simulate([[0.8]], sm.Box(0.1), 199)[:, 0]
+    quick, also_quick, slow = (
+        pd.Series(x, pd.date_range("2024", periods=200, freq=step))
+        for step in ("1s", "1020ms", "10s")
+    )
+
+    def problem(states):
+        return sm.Problem.from_trajectory(states, sm.Box(0.2))
+
+    fit = sm.estimate(problem(quick))
+    uses = [
+        lambda other: sm.Problem.concat([problem(quick), problem(other)]),
+        lambda other: problem(pd.concat([quick, other], keys=["first", "second"])),
+        lambda other: sm.identify([quick, other]),
+        lambda other: fit.validate(problem(other)),
+        lambda other: fit.forecast(other),
+    ]
+    for use in uses:
+        use(also_quick)
+        with pytest.raises(sm.InputError, match=r"by 1 in .* by 10 in .* one sampling period"):
+            use(slow)
+    assert fit.validate(problem(slow.to_numpy())).coverage == 1

@@ -19,7 +19,7 @@ from setmember.files.table import Table
 from setmember.model.errors import InputError
 from setmember.model.problem import Problem
 from setmember.model.record import Record
-from setmember.model.timeline import Clock
+from setmember.model.timeline import Clock, require_one_period
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -133,7 +133,8 @@ def read_problem(
         part = _recording(table, own, like, skipped, noise, model, time is not None)
         like = like or part
         parts.append(part)
-    _require_one_period([source for part in (*parts, like) if part for source in part.sources])
+    sources = [source for part in (*parts, like) if part for source in part.sources]
+    require_one_period((source.period, source.path) for source in sources)
     return parts[0] if len(parts) == 1 else _joined(parts)
 
 
@@ -221,16 +222,6 @@ def _recording(
         [*table.notes, *stand_in_notes(table, roles.states + roles.inputs)],
         (replace(table, columns=[None] * len(table.columns)), roles),
     )
-
-
-def _require_one_period(sources: list[Source]) -> None:
-    periods = sorted((source.period, source.path) for source in sources if source.period)
-    if periods and periods[-1][0] > 1.1 * periods[0][0]:
-        (quick, one), (slow, other) = periods[0], periods[-1]
-        raise InputError(
-            f"The time advances by {quick:g} in {one} and by {slow:g} in {other}, "
-            "and one model holds for one sampling period."
-        )
 
 
 def _joined(parts: list[Recordings]) -> Recordings:

@@ -20,6 +20,7 @@ from setmember.model.box import Box
 from setmember.model.errors import InconsistentData, InputError, Label
 from setmember.model.mode_data import ModeData
 from setmember.model.problem import Problem
+from setmember.model.timeline import require_one_period
 from setmember.sets.feasible_set import FeasibleSet
 
 _NO_SURVIVOR = (
@@ -34,6 +35,7 @@ _WIDTH_SAMPLES, _WIDTH_ENTRIES = 16, 400
 @np.errstate(all="ignore")
 def validate(fit: Mapping[Label, ModeEstimate], fitted: Problem, other: Problem) -> Validation:
     """`fitted` is the problem that `fit` came from, and `other` holds the fresh data."""
+    require_one_period([(fitted.period, "the fitted data"), (other.period, "the other problem")])
     fresh = other.by_mode()
     for label in fresh:
         if label not in fit:

@@ -18,6 +18,7 @@ from setmember.model.layout import Layout
 from setmember.model.modes import encode_modes
 from setmember.model.problem import Problem
 from setmember.model.text import counted
+from setmember.model.timeline import require_one_period
 
 # The band is found for each corner of the unknown inputs' ranges.
 _MOST_UNKNOWN_INPUTS = 10
@@ -35,9 +36,8 @@ def forecast(bands: Bands, states: Any, inputs: Any, modes: Any, steps: int) -> 
     _require_known(recent, now - np.arange(layout.lags)[:, None], "states")
     drives = _drives(layout, inputs, now, steps)
     codes = _codes(bands.labels, modes, now, steps)
-    _require_no_gap(
-        shared_index(states=states, inputs=inputs, modes=modes), now - past, now + steps
-    )
+    if (index := shared_index(states=states, inputs=inputs, modes=modes)) is not None:
+        _require_steady_time(index, fitted.period, now - past, now + steps)
 
     choices = _with_last_inputs(drives, fitted, bands.guarantee == "estimated-noise")
     count = choices.shape[2]
@@ -129,8 +129,9 @@ def _require_known(values: Array, rows: Array, name: str) -> None:
         )
 
 
-def _require_no_gap(index: Any, first: int, last: int) -> None:
-    breaks = None if index is None else index_clock(index, "the record")[1]
+def _require_steady_time(index: Any, fitted_period: float | None, first: int, last: int) -> None:
+    period, breaks = index_clock(index, "the record")
+    require_one_period([(fitted_period, "the fitted data"), (period, "this record")])
     if breaks is not None and breaks[first:last].any():
         row = first + breaks[first:last].argmax()
         raise InputError(f"The forecast would span the gap in time after {index[row]}.")

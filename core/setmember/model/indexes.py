@@ -7,7 +7,13 @@ import numpy as np
 
 from setmember.arrays import Array
 from setmember.model.errors import InputError
-from setmember.model.timeline import OutOfOrder, find_clock, runs_one_way, seconds
+from setmember.model.timeline import (
+    OutOfOrder,
+    find_clock,
+    require_one_period,
+    runs_one_way,
+    seconds,
+)
 
 
 def index_clock(index: Any, name: str) -> tuple[float | None, Array | None]:
@@ -17,7 +23,7 @@ def index_clock(index: Any, name: str) -> tuple[float | None, Array | None]:
     """
     if len(index) < 2 or getattr(index, "step", 0) > 0 or getattr(index, "freq", None) == "B":
         return None, None
-    period = None
+    periods = []
     times = _index_times(index.get_level_values(-1), name)
     breaks = np.zeros(len(index) - 1, dtype=bool)
     for codes in index.codes[:-1] if index.nlevels > 1 else ():
@@ -33,9 +39,12 @@ def index_clock(index: Any, name: str) -> tuple[float | None, Array | None]:
                     f"{index[before]} in row {before}; put the rows in order, join recordings "
                     "with Problem.concat, or pass arrays if the index is no time."
                 ) from None
+            periods.append((period, f"{name} from row {first}"))
     # Whole numbers and calendar periods count rows, in no unit of time.
-    counts = index.get_level_values(-1).inferred_type in ("integer", "period")
-    return None if counts else period, breaks if breaks.any() else None
+    if index.get_level_values(-1).inferred_type in ("integer", "period"):
+        periods = []
+    require_one_period(periods)
+    return next((period for period, _ in periods if period), None), breaks if breaks.any() else None
 
 
 def _index_times(index: Any, name: str) -> Array | None:

@@ -29,6 +29,7 @@ from setmember.model.sensor_noise import SensorNoise, same_sensor, sensor_bounds
 from setmember.model.steps import usable_pairs
 from setmember.model.storable import StoredDifferentlyBefore
 from setmember.model.text import for_console
+from setmember.model.timeline import require_one_period
 
 
 @dataclass(eq=False, repr=False)
@@ -198,6 +199,7 @@ class Problem(StoredDifferentlyBefore):
         parts = list(problems) if isinstance(problems, Iterable) else []
         if not parts or not all(isinstance(part, Problem) for part in parts):
             raise InputError("concat needs a list of one or more Problems.")
+        require_one_period((part.period, f"recording {k}") for k, part in enumerate(parts))
         layout = parts[0].layout
         noise: dict[Label, NoiseSet | Auto] = {}
         prior: dict[Label, Prior | None] = {}

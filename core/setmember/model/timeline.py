@@ -1,10 +1,12 @@
 """Gaps in time, by one rule for a file's time column and for a table's index."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from setmember.arrays import Array
+from setmember.model.errors import InputError
 
 DAY = 86_400
 """In seconds."""
@@ -12,6 +14,8 @@ DAY = 86_400
 _REPEATING = 0.1
 # A clock may step the wrong way this often, which is then an error.
 _STRAY = 0.15
+# The periods of one logger's recordings differ by less than this factor.
+_SAME_PERIOD = 1.1
 
 
 class Clock(NamedTuple):
@@ -44,6 +48,17 @@ def find_clock(times: Array, *, may_repeat: bool = True) -> Clock:
     if coarse:
         return Clock(None, ~(steps < 1.5 * period))
     return Clock(period, ~(np.abs(steps - period) < period / 2))
+
+
+def require_one_period(periods: Iterable[tuple[float | None, str]]) -> None:
+    """Each period comes with the name of its recording. None is unknown, and suits any."""
+    known = sorted((period, name) for period, name in periods if period)
+    if known and known[-1][0] > _SAME_PERIOD * known[0][0]:
+        (quick, one), (slow, other) = known[0], known[-1]
+        raise InputError(
+            f"The time advances by {quick:g} in {one} and by {slow:g} in {other}, "
+            "and one model holds for one sampling period."
+        )
 
 
 def seconds(stamps: Array) -> Array:
