@@ -107,3 +107,13 @@ def test_behind_a_noisy_sensor_it_finds_the_plant_and_forecasts_as_long_lags_do(
     assert own.coverage > 0.99
     monitor = fit.monitor(5)
     assert sum(bool(monitor.update(*row)) for row in zip(*fresh, strict=True)) < 20
+
+
+def test_a_step_test_shows_a_long_delay_but_a_coincidence_does_not():
+    rows = np.arange(500)
+    step, idle = (rows >= 100) * 1.0, (rows >= 250) * 1.0
+    x, _ = heater(500, delay=40, inputs=step)
+    x += 0.08 * (1 - 0.9 ** np.maximum(rows - 330, 0))
+    delays = sm.identify(x, np.column_stack([step, idle])).candidates[0].delays
+    assert delays[0] == 40
+    assert delays[1] < 70

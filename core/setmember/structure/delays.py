@@ -8,18 +8,22 @@ import numpy as np
 from setmember.arrays import Array, nonzero_or_one, norms
 from setmember.forecasting.runs import spread
 from setmember.model.record import Record
+from setmember.structure.window import MOST_LAGS, most_rows
 
 _LONGEST_DELAY = 200
 _LONGEST_SHARE = 0.2
 """Of the longest record."""
 _STATE_LAGS = 3
 _MOST_STEPS = 4000
+# Somewhere in a long record, one step of an input lines up with something by chance. So a long
+# delay must explain this much more than a short one, divided by the number of the input's moves.
+_COINCIDENCE = 0.2
 
 
 def likely_delays(records: Sequence[Record]) -> tuple[int, ...]:
     """For each input, the age at which it best explains the next state; 0 if at none clearly."""
     inputs: int = records[0].inputs.shape[1]
-    longest = min(_LONGEST_DELAY, int(_LONGEST_SHARE * max(map(len, records))))
+    longest = min(_LONGEST_DELAY, int(_LONGEST_SHARE * most_rows(records)))
     states, known = _end_to_end(records, longest + _STATE_LAGS)
     recent = [np.roll(states, age, axis=0) for age in range(-1, _STATE_LAGS)]
     steps = np.flatnonzero(~np.isnan(np.hstack(recent)).any(axis=1))
@@ -34,6 +38,7 @@ def likely_delays(records: Sequence[Record]) -> tuple[int, ...]:
     for i in [*range(inputs)] * 2:
         others = [held[steps - age, k] for k, age in chosen.items() if k != i]
         gains = _gains(following, np.column_stack([*past, *others]), held[steps[:, None] - ages, i])
+        gains[ages > MOST_LAGS] -= _COINCIDENCE / _moves(known[:, i])
         # Schwarz's penalty for the coefficient, and once more for the choice of its age.
         if gains.max() > 2 * math.log(len(steps)) / len(steps):
             chosen[i] = int(ages[gains.argmax()])
@@ -54,6 +59,15 @@ def _end_to_end(records: Sequence[Record], apart: int) -> tuple[Array, Array]:
         tables += [np.full((apart, table.shape[1]), np.nan), table]
     joined = np.vstack(tables)
     return joined[:, :outputs], joined[:, outputs:]
+
+
+def _moves(values: Array) -> float:
+    """How many changes of equal size these are worth: jitter counts for little beside a step."""
+    changes = np.diff(values[~np.isnan(values)])
+    if not changes.any():
+        return 1.0
+    squares = np.square(changes / np.abs(changes).max())
+    return float(squares.sum() ** 2 / np.square(squares).sum())
 
 
 def _held(values: Array) -> Array:

@@ -49,7 +49,7 @@ def widest_pairs(records: Sequence[Record], horizon: int, delay: int) -> tuple[S
         return Structure(lags, (reach + 2) * bool(inputs), (-1,) * inputs, True)
 
     narrowest = pairs_of(records, window(1, 0))
-    past = min(MOST_LAGS, max(int(_PAST_SHARE * max(map(len, records))), 3))
+    past = min(MOST_LAGS, max(int(_PAST_SHARE * most_rows(records)), 3))
     lags = min(past, max(len(narrowest.codes) // (_ROWS_PER_STATE_LAG * outputs), 1))
     reach = max(past, delay + past // 2)
     while lags > 1 or reach > 0:
@@ -86,6 +86,11 @@ def excerpt(record: Record, rows: slice) -> Record:
         breaks=None if record.breaks is None else record.breaks[rows.start : rows.stop - 1],
         dropped=None if record.dropped is None else record.dropped[rows],
     )
+
+
+def most_rows(records: Sequence[Record]) -> int:
+    """Of the longest record, less those that are missing or dropped."""
+    return max(int(_known(record).sum()) for record in records)
 
 
 def _known(record: Record) -> Array:
