@@ -43,6 +43,9 @@ def backtest(bands: Bands, fresh: Problem, horizon: int) -> Backtest:
         errors = runs.outputs[-1] - simulate(bands.thetas, runs)[-1]
         least, largest = bands.inner(runs.codes)
         doubtful = ~((least[-1] <= errors) & (errors <= largest[-1])).all(axis=0)
+        if bands.guarantee != "estimated-noise":
+            # The band's middle adds W's centre to the central model.
+            errors = runs.outputs[-1] - bands.middle(runs)[-1]
         batches.append((errors, runs.outputs[-1] - simulate(ols, runs)[-1], doubtful))
     errors, ols_errors, doubtful = (np.concatenate(each, -1) for each in zip(*batches, strict=True))
     if (excess := doubtful.sum() / (_PATIENCE * bands.affordable)) > 1:

@@ -32,6 +32,9 @@ class Bands(Protocol):
     def guarantee(self) -> Guarantee:
         """What the bands rest on. It can differ from what the intervals on Θ rest on."""
 
+    def middle(self, runs: Runs) -> Array:
+        """The middle of the band along each run, steps×d×runs, which is far cheaper."""
+
     def limits(self, runs: Runs, first: int = 0) -> Limits:
         """The band along each run, from the step `first` on."""
 

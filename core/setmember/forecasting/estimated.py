@@ -66,9 +66,12 @@ class EstimatedBands:
             )
         self._bounds = np.array([[each.bound for each in sets] for sets in self._sets])[:, :, None]
 
+    def middle(self, runs: Runs) -> Array:
+        return simulate(self.thetas, runs)
+
     @np.errstate(all="ignore")
     def limits(self, runs: Runs, first: int = 0) -> Limits:
-        middle = simulate(self.thetas, runs)[first:]
+        middle = self.middle(runs)[first:]
         half = np.empty(middle.shape)
         for step, moved in enumerate(self._own_sensitivities(runs)):
             if step >= first:

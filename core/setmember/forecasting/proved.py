@@ -9,6 +9,7 @@ from setmember.estimation.mode_estimate import Guarantee, ModeEstimate
 from setmember.forecasting.bands import Limits
 from setmember.forecasting.claims import weakest
 from setmember.forecasting.plant import Plant
+from setmember.forecasting.recursion import simulate
 from setmember.forecasting.runs import Runs
 from setmember.forecasting.tube import tube
 from setmember.model.errors import Label
@@ -34,6 +35,12 @@ class ProvedBands:
     @property
     def guarantee(self) -> Guarantee:
         return weakest(mode.guarantee for mode in self._modes)
+
+    def middle(self, runs: Runs) -> Array:
+        """W's centre acts as one more offset."""
+        centres = np.array([mode.noise.centre for mode in self._modes])
+        drives = np.pad(runs.drives, [(0, 0), (0, 1), (0, 0)], constant_values=1.0)
+        return simulate(np.dstack([self.thetas, centres]), runs._replace(drives=drives))
 
     def limits(self, runs: Runs, first: int = 0) -> Limits:
         found = np.empty((3, runs.steps, self.layout.outputs, runs.size))
