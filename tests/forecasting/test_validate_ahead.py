@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 
@@ -78,3 +80,17 @@ def test_a_proved_band_allows_for_the_sensor_at_both_ends():
     check = fit.validate(sm.Problem.from_trajectory(x, inputs=u, **structure), horizon=3)
     assert (check.coverage, check.guarantee) == (1, "given-noise")
     assert check.width > 2 * (0.2 + 0.2 * 0.9**3 + 0.02 * 2.71)
+
+
+def test_only_a_proved_band_warns_of_a_refuted_model():
+    x, u = heater()
+    changed = heater_problem(*heater(seed=1, delay=0), "auto")
+    proved, estimated = (sm.estimate(heater_problem(x, u, W)) for W in (sm.Box(0.02), "auto"))
+    assert not proved.validate(changed).survives
+    assert not estimated.validate(changed).survives
+    for use in (lambda fit: fit.forecast(x[:50], u)), (lambda fit: fit.monitor()):
+        with pytest.warns(sm.RefutedModelWarning, match="no guarantee") as caught:
+            assert use(proved).guarantee == "none"
+        assert caught[0].filename == __file__
+        with warnings.catch_warnings(action="error"):
+            assert use(estimated).guarantee == "estimated-noise"

@@ -1,5 +1,6 @@
 """What `estimate` returns."""
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +17,7 @@ from setmember.forecasting import claims
 from setmember.forecasting.band import Band
 from setmember.forecasting.future import forecast
 from setmember.forecasting.monitor import Monitor
-from setmember.model.errors import Label
+from setmember.model.errors import Label, RefutedModelWarning
 from setmember.model.problem import Problem, require_problem
 from setmember.model.storable import Storable
 from setmember.model.text import counted
@@ -63,7 +64,9 @@ class Estimate(Shown, Storable, Mapping[Label, ModeEstimate]):
             modes: A label for each row, likewise.
             steps: How far to forecast.
         """
-        return forecast(self.forecaster.bands(steps, "steps"), states, inputs, modes, steps)
+        band = forecast(self.forecaster.bands(steps, "steps"), states, inputs, modes, steps)
+        self._warn_if_bands_fall()
+        return band
 
     def validate(self, other: Problem, horizon: int | None = None) -> Validation:
         """Tries the fit, with its own noise sets, on fresh data.
@@ -80,7 +83,15 @@ class Estimate(Shown, Storable, Mapping[Label, ModeEstimate]):
 
     def monitor(self, horizon: int = DEFAULT_HORIZON) -> Monitor:
         """An alarm for a reading that leaves a band forecast up to `horizon` steps before."""
-        return Monitor(self.forecaster.bands(horizon, "horizon"), horizon, self)
+        monitor = Monitor(self.forecaster.bands(horizon, "horizon"), horizon, self)
+        self._warn_if_bands_fall()
+        return monitor
+
+    def _warn_if_bands_fall(self) -> None:
+        """A proved band is a query of the sets, and warns as they do."""
+        if self.forecaster.guarantee == "none":
+            doubt = next(mode.refutation for mode in self.values() if mode.refuted)
+            warnings.warn(f"This band is no guarantee. {doubt}", RefutedModelWarning, stacklevel=3)
 
     def to_frame(self, *, bounds: bool = False) -> "pd.DataFrame":
         """The modes' frames stacked, with the mode as the first level of the index."""
