@@ -99,3 +99,11 @@ def test_the_regressor_takes_outliers():
     model = SetMembershipRegressor(outliers=2).fit(X, y)
     assert model.outliers_ == [5, 17]
     np.testing.assert_allclose(model.coef_, [1, 2, 3], atol=0.02)
+
+
+@pytest.mark.parametrize(("allowed", "failed"), [(1, False), ("auto", False), (0, True)])
+def test_an_outlier_that_is_allowed_for_does_not_fail_the_band(allowed, failed):
+    fit = sm.estimate(problem([50], "auto" if allowed == "auto" else 1))
+    check = fit.validate(problem([200], allowed, seed=5), horizon=3)
+    assert check.violating_rows == [199, 202]
+    assert (check.failed, check.modes[0].failed, "FAILED" in str(check)) == (failed,) * 3

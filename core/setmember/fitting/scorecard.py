@@ -42,6 +42,8 @@ class Validation(Shown):
     scarcity: str | None = None
     """Says so if the fitted record was short for this horizon."""
     modes: "dict[Label, Validation]" = field(default_factory=dict)
+    allows_outliers: bool = False
+    """Whether the other problem says that some of its rows may be wrong."""
 
     @property
     def coverage(self) -> float:
@@ -56,7 +58,14 @@ class Validation(Shown):
     @property
     def failed(self) -> bool:
         """Whether the band held less than it claims: all if W was given, else 95%."""
-        return self.coverage < (LEAST_COVERAGE if self.guarantee == "estimated-noise" else 1)
+        if self.guarantee == "estimated-noise":
+            return self.coverage < LEAST_COVERAGE
+        return self.coverage < 1 and not self._excused
+
+    @property
+    def _excused(self) -> bool:
+        """A member that explains all but the outliers keeps the other rows in a proved band."""
+        return self.allows_outliers and self.survives and self.guarantee == "given-noise"
 
     @property
     def inside(self) -> int:
@@ -83,6 +92,8 @@ class Validation(Shown):
             if self.guarantee == "estimated-noise":
                 cause = "the fresh data are not like the record"
             yield f"The band FAILED: it held only {self.percent:g}%, so {cause}. Do not rely on it."
+        if self.violating_rows and self._excused:
+            yield "The wrong rows that are allowed for can explain what lies outside the band."
         if self.too_wide.any():
             names = listed([self.names[j] for j in np.flatnonzero(self.too_wide)])
             yield (

@@ -46,6 +46,8 @@ def validate(fit: Mapping[Label, ModeEstimate], fitted: Problem, other: Problem)
     else:
         survivors = {label: fit[label].survives(data) for label, data in fresh.items()}
     modes = {label: _validate_mode(fit[label], fresh[label], survivors[label]) for label in fresh}
+    if other.outliers:
+        modes = {label: replace(mode, allows_outliers=True) for label, mode in modes.items()}
     each = list(modes.values())
     shares = np.sqrt([[mode.samples / len(other)] for mode in each])
     return Validation(
@@ -59,6 +61,7 @@ def validate(fit: Mapping[Label, ModeEstimate], fitted: Problem, other: Problem)
         each[0].names,
         weakest(mode.guarantee for mode in each),
         modes=modes,
+        allows_outliers=bool(other.outliers),
     )
 
 
