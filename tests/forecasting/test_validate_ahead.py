@@ -7,6 +7,7 @@ import setmember as sm
 from plants import heater, heater_problem, switched
 
 
+@pytest.mark.filterwarnings("ignore::setmember.RefutedModelWarning")
 @pytest.mark.parametrize("noise", ["auto", sm.Box(0.02), sm.Box(lower=0, upper=0.04)], ids=str)
 def test_it_agrees_with_a_forecast_from_every_start(noise):
     x, u = heater()
