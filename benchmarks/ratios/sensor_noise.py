@@ -69,7 +69,7 @@ def width(mode):
     return typical(np.ptp(mode.set.bounds(), axis=0))
 
 
-def widths(trials=20):
+def widths(trials=12):
     def row(name, plant):
         found = []
         for seed in range(trials):
@@ -123,7 +123,7 @@ def exact(trials=10):
     table(header, (row(*case) for case in cases), "No process noise: intervals over the exact ones")
 
 
-def estimated(trials=25):
+def estimated(trials=17):
     def row(n, gaussian):
         found = []
         for index, plant in enumerate(PLANTS.values()):
@@ -138,7 +138,7 @@ def estimated(trials=25):
         return n, "Gaussian" if gaussian else "uniform", *shares, f"{np.median(found, 0)[4]:.2f}"
 
     header = ["n", "noise", "truth inside", "bounded", "refuted", "survives", "sensor bound / true"]
-    rows = (row(n, gaussian) for gaussian in (False, True) for n in (200, 1000))
+    rows = (row(*case) for case in [(200, False), (1000, False), (200, True)])
     table(header, rows, f"Both bounds estimated, {trials} records of each of the six plants")
 
 
