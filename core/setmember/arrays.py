@@ -1,4 +1,4 @@
-"""Array types and constants shared by every layer."""
+"""The array type, and small operations on arrays, shared by every layer."""
 
 from typing import Any
 
@@ -61,6 +61,18 @@ def one_sided(G: Array, lower: Array, upper: Array) -> tuple[Array, Array]:
     """lower <= G x <= upper as A x <= b: the finite upper limits, then the finite lower ones."""
     above, below = upper < np.inf, lower > -np.inf
     return np.concatenate([G[above], -G[below]]), np.concatenate([upper[above], -lower[below]])
+
+
+def run_edges(numbers: Array) -> Array:
+    """Where each run of consecutive `numbers` starts, and then where the last one stops."""
+    return np.concatenate([[0], np.flatnonzero(np.diff(numbers) != 1) + 1, [len(numbers)]])
+
+
+def companion(rows: Array) -> Array:
+    """The state matrix whose first rows are these, and whose others move each lag one down."""
+    matrix = np.eye(rows.shape[1], k=-len(rows))
+    matrix[: len(rows)] = rows
+    return matrix
 
 
 def spectral_radii(matrices: Array) -> Array:

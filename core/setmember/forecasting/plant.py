@@ -5,7 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from setmember.arrays import EPSILON, Array, nonzero_or_one, norms, spectral_radii, square_axes
+from setmember.arrays import (
+    EPSILON,
+    Array,
+    companion,
+    nonzero_or_one,
+    norms,
+    spectral_radii,
+    square_axes,
+)
 from setmember.geometry.hull import MOST_DIMENSIONS, hull_corners, hull_directions
 from setmember.model.noise import NoiseSet
 from setmember.sets.theta_set import ThetaSet
@@ -113,8 +121,7 @@ class Plant:
         that the state's errors meet most."""
         axes, coordinates = square_axes(self.members.row_axes(row)[: self.order])
         outputs = len(self.theta)
-        A = np.eye(self.order, k=-outputs)
-        A[:outputs] = self.centre[:, : self.order]
+        A = companion(self.centre[:, : self.order])
         A /= max(float(spectral_radii(A)), 1.0)
         errors = [
             np.eye(outputs, self.order)

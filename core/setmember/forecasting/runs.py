@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from setmember.arrays import Array
+from setmember.arrays import Array, run_edges
 from setmember.model.errors import InputError, Label
 from setmember.model.problem import Problem
 
@@ -80,7 +80,7 @@ class Pairs(NamedTuple):
 
 def run_lengths(problem: Problem) -> Array:
     """How many pairs each unbroken stretch has."""
-    return np.diff(np.flatnonzero(np.diff(problem.rows) != 1) + 1, prepend=0, append=len(problem))
+    return np.diff(run_edges(problem.rows))
 
 
 def require_trajectory(problem: Problem) -> None:

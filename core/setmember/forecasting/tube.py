@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from setmember.arrays import EPSILON, Array
+from setmember.arrays import EPSILON, Array, companion
 from setmember.forecasting.plant import Plant
 
 
@@ -79,8 +79,7 @@ class _Run:
         push = np.eye(self.outputs, self.order)[None]
         moved = push[:0]
         for plant in plants:
-            A = np.eye(self.order, k=-self.outputs)
-            A[: self.outputs] = plant.centre[:, : self.order]
+            A = companion(plant.centre[:, : self.order])
             self.start.append(self.start[-1] @ A.T)
             moved = np.concatenate([moved @ A.T, push])
             if len(self.modes) > 1:

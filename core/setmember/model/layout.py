@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from setmember.arrays import Array
+from setmember.arrays import Array, companion
 from setmember.model.checks import whole_number
 from setmember.model.errors import InputError
 from setmember.model.labels import Names, positions, row_names
@@ -123,9 +123,7 @@ class Layout(NamedTuple):
 
     def state_matrix(self, theta: Array) -> Array:
         """How the states drive one another, in companion form when there are lags."""
-        A = np.eye(self.order, k=-self.outputs)
-        A[: self.outputs] = theta[:, : self.order]
-        return A
+        return companion(theta[:, : self.order])
 
 
 def _delays(delay: Any, names: list[str]) -> tuple[int, ...]:

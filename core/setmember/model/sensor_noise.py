@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from setmember.arrays import Array, read_only
+from setmember.arrays import Array, read_only, run_edges
 from setmember.model.box import Box
 from setmember.model.checks import finite_array
 from setmember.model.errors import InconsistentData, InputError, Label
@@ -42,7 +42,7 @@ class InconsistentReadings(InconsistentData):
     def __init__(self, mode: Label, samples: Sequence[int], scale: float, enough: float) -> None:
         super().__init__(mode, samples, scale, True)
         self.recommended = enough
-        where = f" (see {listed(spans(self.samples), 8)} among the samples)" * bool(self.samples)
+        where = f" (see {listed(_spans(self.samples), 8)} among the samples)" * bool(self.samples)
         self.args = (
             f"No Θ fits mode {mode!r} within W and the sensor's bound{where}. Both would have to "
             f"be at least {scale:.3g} times as large; with a margin, {rounded_up(enough)} times.",
@@ -52,9 +52,9 @@ class InconsistentReadings(InconsistentData):
         return type(self), (self.mode, self.samples, self.scale, self.recommended)
 
 
-def spans(numbers: Sequence[int]) -> list[str]:
+def _spans(numbers: Sequence[int]) -> list[str]:
     """Ascending numbers, with consecutive ones written as in "3-7"."""
-    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) != 1) + 1) if numbers else []
+    runs = np.split(numbers, run_edges(np.array(numbers))[1:-1]) if numbers else []
     return [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from setmember.arrays import Array
+from setmember.arrays import Array, companion, run_edges
 from setmember.model.errors import InputError
 from setmember.model.mode_data import ModeData
 
@@ -40,7 +40,7 @@ class Readings:
     def runs(self) -> tuple[Array, Array]:
         """The first sample of each run, and its length."""
         rows = np.arange(self.count) if self.data.rows is None else self.data.rows
-        edges = np.concatenate([[0], np.flatnonzero(np.diff(rows) != 1) + 1, [self.count]])
+        edges = run_edges(rows)
         return edges[:-1], np.diff(edges)
 
     @cached_property
@@ -88,17 +88,9 @@ def polynomial_of(state_part: Array) -> Array:
     return np.concatenate([np.eye(len(state_part))[None], -np.moveaxis(state_part, 2, 0)])
 
 
-def companion(polynomial: Array) -> Array:
-    """The state matrix of the recursion whose coefficients are I, −A₁, …, −A_L."""
-    lags, outputs = len(polynomial) - 1, polynomial.shape[1]
-    matrix = np.eye(lags * outputs, k=-outputs)
-    matrix[:outputs] = -np.hstack(list(polynomial[1:]))
-    return matrix
-
-
 def free_responses(polynomial: Array, steps: int) -> Array:
     """steps×d×order: the outputs after 0, 1, … steps without noise, from each unit state."""
-    power = companion(polynomial)
+    power = companion(-np.hstack(list(polynomial[1:])))
     responses = np.eye(polynomial.shape[1], len(power))[None]
     while len(responses) < steps:
         responses = np.concatenate([responses, responses @ power])
