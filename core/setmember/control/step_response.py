@@ -1,6 +1,5 @@
 """The response to a unit step on each input, for every member of a set."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,6 @@ from setmember.control.modes import set_with_inputs
 from setmember.forecasting.plant import Plant
 from setmember.forecasting.tube import Tube, tube
 from setmember.model.checks import whole_number
-from setmember.model.errors import RefutedModelWarning
 from setmember.model.limits import require_room
 
 
@@ -27,8 +25,7 @@ def step_response(mode: Any, steps: int = 100) -> Tube:
     layout = members.layout
     size = steps * layout.outputs**2 * layout.regressors
     require_room(size, f"steps={steps}", "ask for fewer")
-    if doubt := members.refutation:
-        warnings.warn(f"This answer is no guarantee. {doubt}", RefutedModelWarning, stacklevel=2)
+    members.warn_if_refuted()
     plants = [Plant(members.members, mode.theta, None, layout.order)] * (steps + 1)
     # The step that leads to row 0 is taken too: an input of delay −1 acts in it.
     times, bands = np.arange(-1, steps), []

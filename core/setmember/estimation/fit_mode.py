@@ -43,8 +43,14 @@ class Settings(NamedTuple):
     loss: Loss | Distance | None = None
     check: bool = True
 
+    def solver(self) -> BackendSolver:
+        """A new one each time, since a solver counts its own effort."""
+        backend = registry.backend(self.backend)
+        return BackendSolver(backend, self.tolerance, dict(self.options or ()))
+
 
 DEFAULTS = Settings()
+UNCHECKED = Settings(check=False)
 
 
 @np.errstate(all="ignore")
@@ -68,8 +74,8 @@ def fit_mode(
     """
     if layout is None:
         layout = Layout(len(data.Y), len(data.X))
-    backend = registry.backend(settings.backend)
-    solver = BackendSolver(backend, settings.tolerance, dict(settings.options or ()))
+    solver = settings.solver()
+    backend = solver.backend
     noise_estimate = None
     if isinstance(noise, Auto):
         bound = estimate_bound(data, noise, layout, label)

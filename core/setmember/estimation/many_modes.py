@@ -54,8 +54,8 @@ def fit_plain_modes(
 
 def _serves(problem: Problem, settings: Settings) -> bool:
     """True for least squares by a QP backend whose minimiser needs no second opinion."""
-    backend = registry.backend(settings.backend)
-    solver = BackendSolver(backend, settings.tolerance, settings.options or {})
+    solver = settings.solver()
+    backend = solver.backend
     usual = settings.point == "least-squares" and settings.loss is None and settings.presolve
     by_qp = backend.solve_qp is not None and backend.objective == "least-squares"
     return usual and by_qp and problem.sensor_noise is None and not may_fall_short(solver, True)

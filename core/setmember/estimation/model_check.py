@@ -27,11 +27,10 @@ from setmember.estimation.residual_tests import Finding
 from setmember.estimation.visible_rounding import visible_steps
 from setmember.model.errors import SetMemberError
 from setmember.model.layout import Layout
-from setmember.model.noise import Auto
+from setmember.model.noise import DEFAULT_MARGIN, Auto
 from setmember.model.text import listed, rounded_up
 
-_MARGIN = Auto().margin
-_SPARE = 1.001
+CLEARANCE = 1.001
 """Keeps a recommended W clear of the limits that it was computed from."""
 _TYPICAL_LEVERAGE = 0.25
 """The quantile of the samples' leverage that counts as typical; a low one errs towards trust."""
@@ -74,9 +73,9 @@ class ModelCheck:
         """For each part, a factor on W that fits with a margin, and is not refuted as too tight."""
         edge = self.edge
         least: Array = np.maximum(
-            edge.with_margin(_MARGIN), edge.smallest + self._rounding_to_cover()
+            edge.with_margin(DEFAULT_MARGIN), edge.smallest + self._rounding_to_cover()
         )
-        return _SPARE * least
+        return CLEARANCE * least
 
     @cached_property
     def _reasons(self) -> list[str]:
@@ -99,7 +98,12 @@ class ModelCheck:
         found = gauges(self.prepared, self.theta)
         largest, unknowns = found.max(axis=1), unknowns_per_part(self.prepared, len(found))
         gap = edge_gap(largest, found, unknowns)
-        generous = np.maximum(largest + _MARGIN * gap, covering_scale(found, unknowns, _MARGIN)) < 1
+        generous = (
+            np.maximum(
+                largest + DEFAULT_MARGIN * gap, covering_scale(found, unknowns, DEFAULT_MARGIN)
+            )
+            < 1
+        )
         wanted = tightness.FAR_LESS * gap / tightness.GAPS
         if self._steps.any():
             noise = self.prepared.noise
@@ -110,9 +114,9 @@ class ModelCheck:
         if not ((largest < 1 - wanted).all() or self._fits_within(1 - wanted)):
             yield from self._too_little_room()
         if not generous.all():
-            for failed, text in self._model_findings(_MARGIN):
+            for failed, text in self._model_findings(DEFAULT_MARGIN):
                 # Nothing is assumed of the noise inside a W with room to spare.
-                yield Finding(failed & (self.edge.with_margin(_MARGIN) > 1), text)
+                yield Finding(failed & (self.edge.with_margin(DEFAULT_MARGIN) > 1), text)
 
     def _fits_within(self, scales: Array) -> bool:
         """True if some Θ is found that fits each part with W so scaled."""

@@ -18,13 +18,17 @@ from setmember.estimation.edge import (
     unknowns_per_part,
 )
 from setmember.estimation.noise_bound import informative, samples_needed
-from setmember.estimation.residual_tests import Finding, Residuals, failed_tests, orthonormal
+from setmember.estimation.residual_tests import (
+    Finding,
+    Residuals,
+    failed_tests,
+    may_wander,
+    orthonormal,
+)
 from setmember.model.layout import Layout
 from setmember.model.mode_data import ModeData
 from setmember.model.noise import NoiseSet
 
-_WANDERING = 20
-"""Within this many 1/n of a spectral radius of one, n samples cannot tell it from an integrator."""
 _STRETCHES, _STRETCH = 50, 2000
 """The residuals tested of a long record: enough to show a correlation of 0.02."""
 _RESOLUTION = 1e-6
@@ -55,7 +59,7 @@ def failed_model_tests(
         yield from failed_tests(
             _residuals(prepared, layout, _stretches(samples)),
             layout,
-            lambda: spectral_radius(prepared, layout) > 1 - _WANDERING / prepared.count,
+            lambda: may_wander(spectral_radius(prepared, layout), prepared.count),
         )
     if prepared.data.prior is not None and prepared.count >= needed:
         yield Finding(
@@ -76,14 +80,8 @@ def failed_model_tests(
 def whitened_regressors(prepared: Prepared, samples: Array) -> Array:
     """Orthonormal rows that span the regressors of these samples."""
     basis = max((frame.basis for frame in prepared.frames), key=np.size)
-    return orthonormal(
-        basis.T
-        @ (
-            prepared.regressors
-            if len(samples) == prepared.count
-            else prepared.regressors[:, samples]
-        )
-    )
+    X = prepared.regressors if len(samples) == prepared.count else prepared.regressors[:, samples]
+    return orthonormal(basis.T @ X)
 
 
 def _stretches(samples: Array) -> Array:
@@ -95,10 +93,8 @@ def _stretches(samples: Array) -> Array:
 
 def _residuals(prepared: Prepared, layout: Layout, samples: Array) -> Residuals:
     chosen = slice(None) if len(samples) == prepared.count else samples
-    values, Q = (
-        prepared.residuals(prepared.origin)[:, chosen],
-        whitened_regressors(prepared, samples),
-    )
+    values = prepared.residuals(prepared.origin)[:, chosen]
+    Q = whitened_regressors(prepared, samples)
     if not _symmetric(prepared.noise):
         # Nothing says where the mean of such a noise lies, so a constant is no fault.
         Q = orthonormal(np.vstack([Q, np.full(len(samples), len(samples) ** -0.5)]))

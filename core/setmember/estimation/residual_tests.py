@@ -11,7 +11,12 @@ from setmember.model.layout import Layout
 
 FALSE_ALARM_RATE = 0.01
 """Shared among all the tests of a mode."""
+SERIAL_CAUSES = ": likely noise on the measured state, or too few lags"
+"""Under sensor noise, a finding that holds these words is given other ones."""
+
 _SAMPLES_PER_TERM = 5
+_WANDERING = 20
+"""Within this many 1/n of a spectral radius of one, n samples cannot tell it from an integrator."""
 _WANDERING_INFLATION = 2.0
 """Near a unit root, scores are larger than χ² by about this much (the Dickey–Fuller effect)."""
 _NEAR = 0.7
@@ -80,6 +85,11 @@ def failed_tests(
             yield Finding(failed, "The residuals of {} " + suspect.text)
 
 
+def may_wander(spectral_radius: float, samples: int) -> bool:
+    """Whether so many samples cannot tell the system from an integrator."""
+    return spectral_radius > 1 - _WANDERING / samples
+
+
 def chi_square_limit(freedom: Array | int, level: float) -> Array | float:
     """What a χ² variable exceeds with the probability `level`, after Wilson and Hilferty.
 
@@ -136,7 +146,7 @@ def _scores(values: Array, terms: Array, Q: Array) -> tuple[Array, int]:
 def _suspects(residuals: Residuals, layout: Layout) -> Iterator[_Suspect]:
     Q, inputs, rows = residuals.regressors, residuals.inputs, residuals.rows
     yield _Suspect(
-        "follow the residuals before them: likely noise on the measured state, or too few lags.",
+        f"follow the residuals before them{SERIAL_CAUSES}.",
         _earlier(residuals.values, rows, 1),
     )
     if layout.inputs:

@@ -19,7 +19,7 @@ from setmember.forecasting.runs import require_trajectory
 from setmember.model.checks import whole_number
 from setmember.model.errors import Label
 from setmember.model.limits import require_room
-from setmember.model.noise import Auto
+from setmember.model.noise import DEFAULT_MARGIN, Auto
 from setmember.model.problem import Problem
 from setmember.model.restructure import record_of
 from setmember.structure.problems import bearable
@@ -69,7 +69,7 @@ class Forecaster:
     def _estimated_bands(self, steps: int) -> EstimatedBands:
         problem = self.problem
         asked = [*problem.noise.values(), problem.sensor_noise]
-        margin = max(each.margin for each in asked if isinstance(each, Auto)) / Auto.margin
+        margin = max(each.margin for each in asked if isinstance(each, Auto)) / DEFAULT_MARGIN
         if problem.sensor_noise is not None:
             # Θ reads too few states to average out the sensor's noise, so the pilot gets its own.
             records, horizon = [record_of(problem)], min(steps, longest_horizon(problem))

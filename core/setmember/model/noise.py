@@ -15,6 +15,9 @@ from setmember.model.limits import require_room
 from setmember.model.noise_geometry import Geometry
 from setmember.model.storable import Storable
 
+DEFAULT_MARGIN = 1.75
+"""That of `Auto`. A given W is checked against it too."""
+
 
 class NoiseSet(Storable, ABC):
     """A compact convex set W with an interior. A new kind sets the attributes below and supplies
@@ -121,7 +124,7 @@ class NoiseSet(Storable, ABC):
 class Auto(Storable):
     """Estimate a symmetric box from the data; a larger `margin` is more cautious."""
 
-    margin: float = 1.75
+    margin: float = DEFAULT_MARGIN
 
     def __post_init__(self) -> None:
         positive_number(self.margin, "margin")

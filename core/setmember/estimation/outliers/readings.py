@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.estimation.fit_mode import Settings
+from setmember.estimation.fit_mode import UNCHECKED
 from setmember.estimation.outliers.certain import Budget, spend
 from setmember.estimation.outliers.footprints import Footprints
 from setmember.estimation.outliers.samples import Samples
@@ -22,7 +22,6 @@ from setmember.sets.union import Union
 
 # Long stretches keep the long filters, and a few of them see more of the input than one.
 _STRETCHES = 3
-_UNCHECKED = Settings(check=False)
 
 
 class Group(NamedTuple):
@@ -80,7 +79,7 @@ class Readings:
 
     def _enclosed(self, group: Samples, sensor: Array) -> Group:
         try:
-            context = self._layout, group.label, _UNCHECKED
+            context = self._layout, group.label, UNCHECKED
             fitted = fit_readings(group.fittable(), group.noise, sensor, *context)
         except InconsistentData:
             return Group(group, None)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from setmember.arrays import EPSILON, Array
+from setmember.arrays import Array
+from setmember.engine.rounding import allowance, allowance_rate
 from setmember.model.errors import Label
 from setmember.model.mode_data import ModeData
 from setmember.model.noise import NoiseSet
@@ -51,16 +52,14 @@ class Samples(NamedTuple):
     def rounding(self, theta: Array) -> Array:
         """d×n: the rounding allowance of each residual under `theta`."""
         data = self.data
-        rate = (len(data.X) + 3) * (data.precision + EPSILON) / 2
-        rounding: Array = rate * (np.abs(data.Y) + np.abs(theta) @ np.abs(data.X))
-        return rounding
+        rate = allowance_rate(len(data.X), data.precision)
+        return allowance(rate, np.abs(theta), data.X, data.Y)
 
     def gauges(self, theta: Array, allowances: float = 1.0) -> Array:
         """The factor on W that each sample needs under `theta`, after its allowances."""
         residuals = self.residuals(theta)
-        beyond = np.sign(residuals) * (np.abs(residuals) - allowances * self.rounding(theta)).clip(
-            0
-        )
+        room = allowances * self.rounding(theta)
+        beyond = np.sign(residuals) * (np.abs(residuals) - room).clip(0)
         gauges = self.noise.gauge((beyond / self.scale).T + self.noise.centre)
         return np.nan_to_num(gauges, nan=np.inf)
 

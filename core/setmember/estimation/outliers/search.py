@@ -6,7 +6,7 @@ from itertools import count as counting
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.estimation.fit_mode import Settings, fit_mode
+from setmember.estimation.fit_mode import UNCHECKED, Settings, fit_mode
 from setmember.estimation.outliers.certain import Explained, beyond_set
 from setmember.estimation.outliers.footprints import Footprints
 from setmember.estimation.outliers.robust_fit import robust_fit
@@ -17,7 +17,6 @@ from setmember.model.errors import InconsistentData
 _PILOT_ERROR = 6.0
 # Each of these is a fit that fails, which takes some milliseconds.
 _MOST_CONFLICTS, _MOST_RETURNS, _MOST_SEARCH_FITS = 200, 40, 1500
-_QUICK = Settings(check=False)
 CENTRAL = Settings(point="minimax", check=False)
 
 
@@ -124,7 +123,7 @@ class Exhaustive:
         if self._fits > _MOST_SEARCH_FITS:
             raise Undecided
         try:
-            fit_mode(samples.fittable(), samples.noise, settings=_QUICK)
+            fit_mode(samples.fittable(), samples.noise, settings=UNCHECKED)
         except InconsistentData as conflict:
             return conflict.samples
         return []

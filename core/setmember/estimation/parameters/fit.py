@@ -12,18 +12,17 @@ import numpy as np
 
 from setmember.arrays import Array, read_only
 from setmember.backends.interface import Solution
-from setmember.backends.registry import registry
 from setmember.engine.prepare import prepare
 from setmember.engine.prepared import Prepared
 from setmember.engine.shared_parameters import SharingMode, prepare_shared
-from setmember.engine.solving.backend_solver import BackendSolver
 from setmember.engine.verdict import require_consistent
 from setmember.estimation.fit_mode import Settings, find_point
 from setmember.estimation.mode_estimate import ModeEstimate
+from setmember.estimation.model_check import CLEARANCE
 from setmember.estimation.parameters import equations
 from setmember.estimation.parameters.shared import SharedFit, shared_edge
 from setmember.model.errors import InconsistentData, Label, Unsupported
-from setmember.model.noise import Auto, NoiseSet
+from setmember.model.noise import DEFAULT_MARGIN, Auto, NoiseSet
 from setmember.model.parameters import Parameters
 from setmember.model.problem import Problem
 from setmember.sets.image import Image
@@ -69,9 +68,7 @@ def tie(problem: Problem, fits: Fits, settings: Settings, theta: Array | None = 
         for label, mapping in mappings.items()
     ]
     prepared, first = prepare_shared(modes, limits, settings.tolerance), next(iter(priors))
-    solver = BackendSolver(
-        registry.backend(settings.backend), settings.tolerance, dict(settings.options or ())
-    )
+    solver = settings.solver()
     try:
         found = find_point(prepared, first, solver, settings) if theta is None else Solution(theta)
     except InconsistentData as conflict:
@@ -137,6 +134,6 @@ def _located(
         )
     at = np.searchsorted(problem.rows, conflict.samples[-1:])
     label = next(iter(problem.modes[at].tolist()), conflict.mode)
-    recommended = 1.001 * float(shared_edge(prepared).with_margin(Auto().margin)[0])
+    recommended = CLEARANCE * float(shared_edge(prepared).with_margin(DEFAULT_MARGIN)[0])
     samples = sorted(conflict.samples)
     return InconsistentData(label, samples, conflict.scale, recommended=recommended)

@@ -19,11 +19,9 @@ from setmember.estimation.noise_bound import samples_needed
 from setmember.model.box import Box
 from setmember.model.errors import InconsistentData, Label
 from setmember.model.mode_data import ModeData
-from setmember.model.noise import Auto
+from setmember.model.noise import DEFAULT_MARGIN
 from setmember.sets.exact import exact_set
 from setmember.sets.theta_set import ThetaSet
-
-_MARGIN = Auto().margin
 
 
 class Interval(NamedTuple):
@@ -95,7 +93,7 @@ class SharedFit:
 
     def _objections(self) -> Iterator[str]:
         edge, given = self.edge, any(check.auto is None for check in self.checks.values())
-        if given and edge.with_margin(_MARGIN)[0] <= 1:
+        if given and edge.with_margin(DEFAULT_MARGIN)[0] <= 1:
             return
         if given and tightness.within_the_gaps(edge, lambda: 0.0)[0]:
             yield (
@@ -105,7 +103,10 @@ class SharedFit:
             )
         free = [check.edge for check in self.checks.values()]
         ample = all(own.gauges.shape[1] >= samples_needed(own.unknowns.max()) for own in free)
-        if ample and max(own.with_margin(2 * _MARGIN).max() for own in free) < edge.smallest[0]:
+        if (
+            ample
+            and max(own.with_margin(2 * DEFAULT_MARGIN).max() for own in free) < edge.smallest[0]
+        ):
             yield "A much smaller bound fits without the parameters: likely a wrong matrix."
 
     def reaches(self, mode: SharingMode, theta: Array) -> bool:

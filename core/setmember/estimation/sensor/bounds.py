@@ -20,7 +20,7 @@ from setmember.estimation.sensor.equations import FilteredEquations
 from setmember.estimation.sensor.pilot import Pilot
 from setmember.estimation.visible_rounding import visible_steps
 from setmember.model.box import Box
-from setmember.model.noise import Auto, NoiseSet
+from setmember.model.noise import DEFAULT_MARGIN, Auto, NoiseSet
 from setmember.model.sensor_noise import NoNoise
 
 # All three are for each unit of `Auto.margin`. The standard errors added to a sum at the pilot;
@@ -118,7 +118,7 @@ def _grown(
 def loads(
     groups: list[FilteredEquations],
     bounds: Bounds,
-    errors: float = Auto().margin * _ERRORS_OF_SUMS,
+    errors: float = DEFAULT_MARGIN * _ERRORS_OF_SUMS,
     fixed: Bounds | None = None,
     single: bool = False,
 ) -> Loads:
@@ -149,4 +149,4 @@ def loads(
 
 def margin_of(*requests: object) -> float:
     """The larger margin of those that are to be estimated, or else the default one."""
-    return max((each.margin for each in requests if isinstance(each, Auto)), default=Auto().margin)
+    return max((each.margin for each in requests if isinstance(each, Auto)), default=DEFAULT_MARGIN)

@@ -10,7 +10,7 @@ from setmember.backends.interface import Backend, Effort
 from setmember.backends.registry import registry
 from setmember.engine.points.nearest import Distance
 from setmember.estimation.core_points import CORE_POINTS
-from setmember.estimation.fit_mode import DEFAULTS, Settings, fit_mode
+from setmember.estimation.fit_mode import DEFAULTS, UNCHECKED, Settings, fit_mode
 from setmember.estimation.noise_bound import require_samples
 from setmember.estimation.sensor.bounds import Bounds, estimate_bounds, loads, margin_of
 from setmember.estimation.sensor.check import SensorCheck
@@ -29,7 +29,6 @@ from setmember.model.noise import Auto, NoiseSet
 from setmember.model.pairs import NONE_LEFT_OUT, LeftOut
 from setmember.sets.product import Product
 
-_UNCHECKED = Settings(check=False)
 _Kind = TypeVar("_Kind")
 
 
@@ -119,11 +118,11 @@ def _fit_group(
     loss = Distance(equations.root, equations.theta)
     if constraints is None:
         nothing = Constraints.between(0 * equations.theta[None], -np.ones(1), np.ones(1))
-        fit = fit_mode(nothing.as_samples(equations.prior), UNIT_NOISE, settings=_UNCHECKED)
+        fit = fit_mode(nothing.as_samples(equations.prior), UNIT_NOISE, settings=UNCHECKED)
         theta, sums = equations.theta, None
     else:
         if registry.backend(settings.backend).objective == "unconstrained":
-            settings = _UNCHECKED
+            settings = UNCHECKED
         if settings.point not in CORE_POINTS:
             settings = settings._replace(loss=loss)
         samples = constraints.as_samples(equations.prior)

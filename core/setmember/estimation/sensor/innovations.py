@@ -9,19 +9,22 @@ from collections.abc import Iterator
 import numpy as np
 
 from setmember.arrays import Array, nonzero_or_one, norms, spectral_radii
-from setmember.estimation.residual_tests import Finding, Residuals, failed_tests
+from setmember.estimation.residual_tests import (
+    SERIAL_CAUSES,
+    Finding,
+    Residuals,
+    failed_tests,
+    may_wander,
+)
 from setmember.estimation.sensor.covariance import stack
 from setmember.estimation.sensor.pilot import Pilot
 from setmember.model.layout import Layout
 
-# Within this many 1/n of a spectral radius of one, n samples cannot tell it from an integrator.
-_WANDERING = 20
 # Directions of the whitened regressors this much weaker than the strongest are rounding.
 _RANK_TOLERANCE = 1e-10
 # Rounding a slow signal leaves a sawtooth. It is white only once the sensor's variance, with other
 # noise to dither it, is this many times that of the rounding alone.
 _DITHERED = 2.5
-_SERIAL_CAUSES = ": likely noise on the measured state, or too few lags"
 _BEYOND_SENSOR_NOISE = ", beyond what sensor noise explains: likely too few lags"
 
 
@@ -29,14 +32,14 @@ def patterns(pilot: Pilot, layout: Layout, steps: Array) -> Iterator[Finding]:
     """The tests that fail. `steps` are those of the grids that the readings are rounded to."""
     failures: dict[str, Array] = {}
     radius = spectral_radii(layout.state_matrix(pilot.theta))
-    wanders = bool(radius > 1 - _WANDERING / pilot.readings.count)
+    wanders = may_wander(float(radius), pilot.readings.count)
     for j, residuals in enumerate(_innovations(pilot, layout)):
         for failed, text in failed_tests(residuals, layout, lambda: wanders):
             failures.setdefault(text, np.zeros(layout.outputs, dtype=bool))[j] = failed[0]
     sawtooth = pilot.variances.sensor < _DITHERED * steps**2 / 12
     for text, failed in failures.items():
-        if _SERIAL_CAUSES in text:
-            yield Finding(failed & ~sawtooth, text.replace(_SERIAL_CAUSES, _BEYOND_SENSOR_NOISE))
+        if SERIAL_CAUSES in text:
+            yield Finding(failed & ~sawtooth, text.replace(SERIAL_CAUSES, _BEYOND_SENSOR_NOISE))
         else:
             yield Finding(failed, text)
 
