@@ -10,7 +10,7 @@ from setmember.arrays import Array
 from setmember.estimation.noise_bound import samples_needed
 from setmember.fitting.estimate import estimate
 from setmember.model.box import Box
-from setmember.model.checks import finite_array, precision
+from setmember.model.checks import finite_array, flag, precision
 from setmember.model.errors import InputError
 from setmember.model.labels import column_names, row_names
 from setmember.model.noise import Auto, NoiseSet, noise_or_auto
@@ -70,8 +70,7 @@ class SetMembershipRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  
         self.check = check
 
     def fit(self, X: Any, y: Any) -> Self:
-        if not isinstance(self.fit_intercept, bool | np.bool_):
-            raise InputError(f"fit_intercept must be True or False, not {self.fit_intercept!r}.")
+        flag(self.fit_intercept, "fit_intercept")
         # A fit that fails must not leave an older answer under the new feature names.
         for name in ("estimate_", "coef_", "intercept_", "outliers_"):
             self.__dict__.pop(name, None)

@@ -202,6 +202,13 @@ class Backend:
         """
         return cls(name, None, solve_qp=solve_qp, **details)
 
+    def check_options(self, options: Any) -> None:
+        """Raises InputError unless `options` are None, or settings that this backend may take."""
+        if options is not None and not isinstance(options, Mapping):
+            raise InputError(f"options must be a dict of the backend's settings, not {options!r}.")
+        if options and not self.takes_options:
+            raise InputError(f"Backend {self.name!r} takes no options, but got {dict(options)}.")
+
     @property
     def promises_membership(self) -> bool:
         return self.objective in ("least-squares", "feasibility")

@@ -11,6 +11,7 @@ from setmember.arrays import Array, norms
 from setmember.control.first_guess import Guess, first_guess
 from setmember.control.loop import Design, UncertainSystem, proved_rate, regressors_of
 from setmember.control.modes import set_with_inputs
+from setmember.model.checks import flag
 from setmember.model.errors import InputError, RefutedModelWarning
 from setmember.model.realisation import state_labels, stored_inputs
 from setmember.sets.dynamics.plants import Plants
@@ -47,7 +48,8 @@ def robust_gain(mode: Any, integral: bool = False) -> RobustGain | None:
 
     The state is that of `mode.A` and `mode.B`, followed by those sums. A refuted model gets None.
     """
-    members = _checked_set(mode, integral)
+    integral = flag(integral, "integral")
+    members = _checked_set(mode)
     if refutation := members.refutation:
         warnings.warn(f"No gain is certified. {refutation}", RefutedModelWarning, stacklevel=2)
         return None
@@ -61,9 +63,7 @@ def robust_gain(mode: Any, integral: bool = False) -> RobustGain | None:
     return None
 
 
-def _checked_set(mode: Any, integral: Any) -> FeasibleSet:
-    if not isinstance(integral, bool | np.bool_):
-        raise InputError(f"integral must be True or False, not {integral!r}.")
+def _checked_set(mode: Any) -> FeasibleSet:
     members = set_with_inputs(mode, "A robust gain")
     if min(members.layout.delays) < 0:
         later = [delay + 1 for delay in members.layout.delays]

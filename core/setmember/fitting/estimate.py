@@ -19,7 +19,7 @@ from setmember.estimation.sensor.conflict import refuted_scale
 from setmember.estimation.sensor.equations import filtered_equations
 from setmember.fitting.modes import fit_modes
 from setmember.fitting.result import Estimate
-from setmember.model.checks import positive_number
+from setmember.model.checks import flag, positive_number
 from setmember.model.errors import InputError, Unsupported
 from setmember.model.noise import Auto
 from setmember.model.problem import Problem, require_fittable
@@ -39,27 +39,30 @@ def estimate(
 ) -> Estimate:
     """For each mode, minimise Σ‖y − Θx‖² subject to y − Θx ∈ W for every sample.
 
-    `point` chooses another member of the set, and `loss(residuals, theta)` another convex loss, as
-    a cvxpy expression for backend="cvxpy". The answer is verified on the data, to `tolerance`
-    times W's width. Raises InconsistentData if no Θ fits, and BackendError if the backend fails or
-    its answer does not verify.
+    Raises InconsistentData if no Θ fits, and BackendError if the backend fails or its answer does
+    not verify on the data.
 
-    The model and W are checked against the data when the set is first queried or the result shown;
-    see `ModeEstimate.refuted`. With `check=False` you vouch for both.
+    Args:
+        problem: The samples, their noise sets and any prior.
+        backend: A backend or its name.
+        point: Which member of the set to return.
+        presolve: Whether a QP backend gets only the constraints that matter, or else all of them.
+        tolerance: How far a residual may leave W, as a share of W's width.
+        options: The backend's own settings.
+        loss: Another convex loss for backend="cvxpy": `loss(residuals, theta)` gives its
+            expression.
+        check: Whether the model and W are checked against the data, when the set is first queried
+            or the result shown; see `ModeEstimate.refuted`. With False you vouch for both.
     """
     require_fittable(problem)
     tolerance = positive_number(tolerance, "tolerance", below=1)
     method = registry.backend(backend)
     if point != "least-squares" or loss is not None:
         _check_choice(method, point, presolve, loss)
-    if options is not None and not isinstance(options, Mapping):
-        raise InputError(f"options must be a dict of the backend's settings, not {options!r}.")
-    if options and (point in CORE_POINTS or not method.takes_options):
-        subject = f"The {point} point" if point in CORE_POINTS else f"Backend {method.name!r}"
-        raise InputError(f"{subject} takes no options, but got {dict(options)}.")
-    for name, flag in ("presolve", presolve), ("check", check):
-        if not isinstance(flag, bool | np.bool_):
-            raise InputError(f"{name} must be True or False, not {flag!r}.")
+    method.check_options(options)
+    if options and point in CORE_POINTS:
+        raise InputError(f"The {point} point takes no options, but got {dict(options)}.")
+    presolve, check = flag(presolve, "presolve"), flag(check, "check")
     settings = Settings(method, point, presolve, tolerance, options, loss, check)
     return Estimate(problem, method.name, point, fit_modes(problem, settings))
 

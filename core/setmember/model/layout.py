@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from setmember.arrays import Array, companion
-from setmember.model.checks import whole_number
+from setmember.model.checks import flag, whole_number
 from setmember.model.errors import InputError
 from setmember.model.labels import Names, positions, row_names
 from setmember.model.record import Record
@@ -36,8 +36,7 @@ class Layout(NamedTuple):
         """From the user's arguments, checked."""
         outputs, inputs = record.states.shape[1], record.inputs.shape[1]
         lags = whole_number(lags, "lags", 1)
-        if not isinstance(offset, bool | np.bool_):
-            raise InputError(f"offset must be True or False, not {offset!r}.")
+        offset = flag(offset, "offset")
         if not inputs and (input_lags is not None or np.any(delay)):
             raise InputError("input_lags and delay act on inputs, and there are none.")
         depth = lags if input_lags is None else whole_number(input_lags, "input_lags", 1)
@@ -46,8 +45,8 @@ class Layout(NamedTuple):
             raise InputError(
                 f"states has {len(record)} rows, too few for these lags and this delay."
             )
-        regressors = outputs * lags + inputs * depth + bool(offset)
-        structure = lags, inputs, depth if inputs else 0, delays, bool(offset)
+        regressors = outputs * lags + inputs * depth + offset
+        structure = lags, inputs, depth if inputs else 0, delays, offset
         return cls(outputs, regressors, *structure, record.output_names, record.input_names)
 
     @property

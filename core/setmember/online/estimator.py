@@ -69,9 +69,7 @@ class OnlineEstimator(StoredDifferentlyBefore):
         self.noise, self.prior = noise_set(noise, self.layout), optional_prior(prior, self.layout)
         self.window = None if window is None else checks.whole_number(window, "window", 1)
         self.drift = _drift_limits(drift, (d, p))
-        if not isinstance(check, bool | np.bool_):
-            raise InputError(f"check must be True or False, not {check!r}.")
-        self.check = bool(check)
+        self.check = checks.flag(check, "check")
         if outlier_budget(outliers):
             raise InputError(
                 "An online estimator takes no budget of outliers: it drops each sample that others "

@@ -235,10 +235,7 @@ class FeasibleSet(StoredDifferentlyBefore):
         method = registry.backend(backend)
         if method.solve_qp is None:
             raise Unsupported(f"Backend {method.name!r} solves no programs; choose a QP backend.")
-        if options is not None and not isinstance(options, Mapping):
-            raise InputError(f"options must be a dict of the backend's settings, not {options!r}.")
-        if options and not method.takes_options:
-            raise InputError(f"Backend {method.name!r} takes no options, but got {dict(options)}.")
+        method.check_options(options)
         tolerance = checks.positive_number(tolerance, "tolerance", below=1)
         solver = BackendSolver(method, tolerance, dict(options or ()))
         other = FeasibleSet(
