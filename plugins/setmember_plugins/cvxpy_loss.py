@@ -10,6 +10,8 @@ import numpy as np
 
 import setmember as sm
 
+# Numbers within the first factor of one are left alone. Beyond the second, a term that cannot be
+# rescaled is refused.
 _EASY, _SAFE = 1e2, 1e5
 
 

@@ -1,4 +1,4 @@
-"""(4) typed literally into cvxpy, with its defaults: the baseline that most people start from."""
+"""Constrained least squares typed into cvxpy, with its defaults: most people's first baseline."""
 
 from typing import Any
 

@@ -74,7 +74,7 @@ class Bandit(StoredDifferentlyBefore, ABC):
 
     @property
     def radii(self) -> Array:
-        """The spectral radius of each mode's estimate (4); NaN until the mode is observed."""
+        """The spectral radius of each mode's estimate; NaN until the mode is observed."""
         return np.array([self._radius(mode) for mode in range(self.modes)])
 
     @property

@@ -12,7 +12,6 @@ from setmember.model.errors import InputError
 
 FORMAT = 2
 FILE_NAME = "results.jsonl"
-STATUSES = ("solved", "wrong", "failed", "timeout", "out-of-memory", "unsupported", "skipped")
 Row = dict[str, Any]
 
 FIELDS_OF_FORMAT_1 = (

@@ -151,7 +151,7 @@ class ModeEstimate(Shown, Storable):
 
     @property
     def noise_source(self) -> str:
-        """ "given" or "estimated"."""
+        """Whether W was "given" or "estimated"."""
         return "estimated" if self.noise_estimate else "given"
 
     @property

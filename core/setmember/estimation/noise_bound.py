@@ -19,6 +19,12 @@ from setmember.model.noise import Auto
 _MOST_RESCALINGS = 25
 # A change of the rounding allowance may use up this share of the margin.
 _MARGIN_AT_RISK = 0.1
+# A trial box within this factor of the residuals gives coordinates that are good enough.
+_NEAR_ENOUGH = 30
+# In half-widths: a sample with a larger rounding allowance says little of the noise.
+_BLURRED = 0.1
+# An output's smaller values are this quantile of about so many of its samples.
+_SMALL_QUANTILE, _SAMPLES_FOR_FLOOR = 0.02, 2000
 
 
 class Bound(NamedTuple):
@@ -73,7 +79,7 @@ def smallest_bounds(data: ModeData) -> SmallestScale:
         prepared = prepare(data, Box(half), TOLERANCE)
         gauges = prepared.gauges(prepared.origin).max(axis=1)
         better = np.maximum(half * np.clip(gauges, 1e-6, 1e300), floor)
-        if (np.abs(np.log(better / half)) < np.log(30)).all():
+        if (np.abs(np.log(better / half)) < np.log(_NEAR_ENOUGH)).all():
             break
         half = better
     return smallest_scale(prepared)
@@ -83,13 +89,13 @@ def informative(prepared: Prepared) -> Array:
     """Flags the samples whose noise shows above their rounding."""
     if not prepared.allowance.widening:
         return np.ones(prepared.count, dtype=bool)
-    flags: Array = prepared.margins() < 0.1
+    flags: Array = prepared.margins() < _BLURRED
     return flags
 
 
 def _floor(data: ModeData) -> Array:
     """Per output, the rounding of its smaller values: noise cannot be seen below that."""
-    sizes = np.abs(data.Y[:, :: max(data.Y.shape[1] // 2000, 1)])
-    small = [np.quantile(row[row > 0], 0.02) if row.any() else 1.0 for row in sizes]
+    sizes = np.abs(data.Y[:, :: max(data.Y.shape[1] // _SAMPLES_FOR_FLOOR, 1)])
+    small = [np.quantile(row[row > 0], _SMALL_QUANTILE) if row.any() else 1.0 for row in sizes]
     floor: Array = np.maximum(4 * EPSILON * np.array(small), 1e-300)
     return floor

@@ -74,10 +74,8 @@ class NoiseEstimate:
         )
         at_minimax, at_origin = gauges
         near = np.union1d(largest(at_minimax, -np.inf, most), largest(at_origin, -np.inf, most))
-        pool, size = (
-            whole.take(near),
-            dict(zip(whole.user_rows(near), at_origin[near], strict=True)),
-        )
+        pool = whole.take(near)
+        size = dict(zip(whole.user_rows(near), at_origin[near], strict=True))
         dropped: list[int] = []
         found: Outliers | None = None
         fit = smallest_bounds(pool)

@@ -94,7 +94,10 @@ class Estimate(Shown, Storable, Mapping[Label, ModeEstimate]):
             warnings.warn(f"This band is no guarantee. {doubt}", RefutedModelWarning, stacklevel=3)
 
     def to_frame(self, *, bounds: bool = False) -> "pd.DataFrame":
-        """The modes' frames stacked, with the mode as the first level of the index."""
+        """The modes' frames stacked, with the mode as the first level of the index.
+
+        `bounds` is as for `ModeEstimate.to_frame`.
+        """
         import pandas as pd
 
         frames = [mode.to_frame(bounds=bounds) for mode in self.values()]

@@ -77,6 +77,7 @@ class Validation(Shown):
         return 1000 * self.inside // self.samples / 10
 
     def tally(self) -> str:
+        """The coverage in words."""
         return f"{self.inside:,} of {self.samples:,} inside the band ({self.percent:g}%)"
 
     def band_claim(self) -> str:
@@ -104,6 +105,7 @@ class Validation(Shown):
             yield self.scarcity
 
     def table(self) -> Table:
+        """The widths and the errors, with a row for each output."""
         values = np.column_stack([self.width, self.data_range, self.rmse, self.ols_rmse])
         return Table(
             values, self.names, ["band's width", "data's range", "RMSE", "least squares' RMSE"]

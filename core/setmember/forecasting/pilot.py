@@ -26,6 +26,7 @@ _ROUNDING = 1e-11
 _MOST_REFINED = 200
 _MOST_ITERATIONS = 8
 _STEP_LENGTHS = (1.0, 0.4, 0.1)
+# Refining stops when a step takes less than this off the loss, which is a logarithm.
 _SETTLED = 2e-3
 
 

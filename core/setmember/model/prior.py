@@ -71,6 +71,7 @@ class Prior(Storable):
         return Prior(*limits)
 
     def sized(self, outputs: int, regressors: int) -> "Prior":
+        """This prior for a Θ with so many `outputs` and `regressors`."""
         shape = (outputs, regressors)
         if self.lower.shape == shape:
             return self

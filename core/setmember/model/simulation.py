@@ -26,8 +26,16 @@ def simulate(
 ) -> Array:
     """x[t+1] = Θ (x[t], u[t]) + w, with Θ = matrices[modes[t]] and w uniform on the noise set.
 
-    `matrices` is one Θ = [A B], or a list or dict of them. Returns `steps` + 1 states, starting
-    at `initial`, which defaults to zero.
+    Returns `steps` + 1 states, a row each.
+
+    Args:
+        matrices: One Θ = [A B], or a list or dict of them.
+        noise: The noise set, or a dict with one for each mode.
+        steps: How many steps to take.
+        modes: The label of the mode that acts on each step.
+        inputs: A row for each step.
+        seed: A number or a numpy Generator.
+        initial: The first state; zero by default.
     """
     steps = checks.whole_number(steps, "steps", 1)
     thetas = matrices_by_mode(matrices, "matrices")

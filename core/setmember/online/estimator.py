@@ -100,7 +100,7 @@ class OnlineEstimator(StoredDifferentlyBefore):
         return self._memory.feasible_set(self.check)
 
     def update(self, x: Any, y: Any) -> None:
-        """Takes one sample, or a block with a row per sample.
+        """Takes the regressor `x` and the output `y` of one sample, or a row of each per sample.
 
         If no Θ explains them and the earlier ones, it raises InconsistentData and takes none.
         """

@@ -8,6 +8,8 @@ from setmember.sets.theta_set import ThetaSet
 # The lower limit climbs from the longest few chords, and seldom gains after a few steps.
 _ASCENTS = 6
 _STARTS = 4
+# Relative errors: of a chord, whose ends come from a solver, and of a sum over turned axes.
+_CHORD_ERROR, _ROUNDING = 1e-9, 1e-12
 
 
 def diameter(members: ThetaSet) -> tuple[float, float]:
@@ -28,16 +30,16 @@ def _of_factor(members: ThetaSet) -> tuple[float, float]:
         return 0.0, at_most
     # A box along the set's own long axes is tighter than one along the entries.
     widths, more = _across(members, np.linalg.svd(chords / np.abs(chords).max())[2])
-    at_most = min(at_most, float(norms(widths)) * (1 + 1e-12))
+    at_most = min(at_most, float(norms(widths)) * (1 + _ROUNDING))
     chords = np.vstack([chords, more])
     at_least = 0.0
     for _ in range(_ASCENTS):
         lengths = norms(chords)
-        if lengths.max() <= at_least * (1 + 1e-9):
+        if lengths.max() <= at_least * (1 + _CHORD_ERROR):
             break
         at_least = float(lengths.max())
         chords = _across(members, chords[np.argsort(lengths)[-_STARTS:]] / at_least)[1]
-    return at_least * (1 - 1e-9), at_most
+    return at_least * (1 - _CHORD_ERROR), at_most
 
 
 def _across(members: ThetaSet, directions: Array) -> tuple[Array, Array]:

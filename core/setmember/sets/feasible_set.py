@@ -167,7 +167,7 @@ class FeasibleSet(StoredDifferentlyBefore):
 
     @_query
     def stability(self) -> Verdict:
-        """ "stable" or "unstable" when proved for every member's A, else "undecided".
+        """Says "stable" or "unstable" when proved for every member's A, else "undecided".
 
         A refuted model is always "undecided".
         """
@@ -254,8 +254,8 @@ class FeasibleSet(StoredDifferentlyBefore):
             return self
         with np.errstate(all="ignore"):
             members = self.members.row(i)
-        names = (self.layout.row_labels[i],), tuple(self.layout.column_labels)
-        layout = Layout(1, regressors, output_names=names[0], input_names=names[1])
+        name, columns = self.layout.row_labels[i], tuple(self.layout.column_labels)
+        layout = Layout(1, regressors, output_names=(name,), input_names=columns)
         scale = self._scale if self._scale is None or len(self._scale) == 1 else self._scale[[i]]
         row = FeasibleSet(members, layout, interval(self.noise, i), self.doubt, scale)
         row.effort, row._is_row, row.origin = self.effort, True, (self, i)

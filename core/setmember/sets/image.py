@@ -33,10 +33,8 @@ class Image(ThetaSet):
         return self.extremes(directions).values
 
     def extremes(self, directions: Array) -> Extremes:
-        flat, base = (
-            directions.reshape(len(directions), len(self._columns)),
-            self._mapping.base.ravel(),
-        )
+        flat = directions.reshape(len(directions), len(self._columns))
+        base = self._mapping.base.ravel()
         values, points = self._parameters.extremes((flat @ self._columns)[:, None])
         # The sums of products above and below are rounded.
         sizes = np.abs(flat) @ np.abs(base) + np.abs(values)

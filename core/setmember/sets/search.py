@@ -121,11 +121,8 @@ class Search:
         limits, scaled = 1 + (session.scale - 1) * cones.growth, flat.at_scale(session.scale)
         answers = InteriorPoint(cones, limits, scaled.G, scaled.upper).maximise(self._units[todo])
         for position in np.flatnonzero(np.isfinite(np.hstack(answers)).all(axis=1)):
-            z, weights, index = (
-                answers.points[position],
-                answers.multipliers[position],
-                todo[position],
-            )
+            z, weights = answers.points[position], answers.multipliers[position]
+            index = todo[position]
             planes = block.tangents(samples, cones, z).join(flat).at_scale(session.scale)
             unit = self._units[index]
             self._prove(planes, np.array([index]), weights[None].clip(0))

@@ -1,7 +1,7 @@
 """Problems built backwards from their minimiser, so that no solver supplies the right answer.
 
 With residuals R, outward normals N of W and multipliers λ >= 0 on the residuals that touch its
-boundary, Θ minimises (4) exactly when (R + λN)'X is zero; or, under a prior, is positive only where
+boundary, Θ is optimal exactly when (R + λN)'X is zero; or, under a prior, is positive only where
 Θ is at its upper limit and negative only at its lower. So R and λ are drawn first, and X is made
 to fit them.
 """
@@ -21,7 +21,7 @@ class Planted(NamedTuple):
     Y: Array
     noise: NoiseSet
     theta: Array
-    """The minimiser of (4); of least norm, where there are many."""
+    """Least squares within the set; of least norm, where there are many."""
     prior: Prior | None = None
 
     def problem(self) -> Problem:

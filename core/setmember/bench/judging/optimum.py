@@ -1,4 +1,4 @@
-"""A reference minimiser of (4), proved on the data by its KKT conditions.
+"""A reference for least squares within the set, proved on the data by its KKT conditions.
 
 Nothing here uses the engine's whitening or working set, and no solver is trusted: any multipliers
 give a valid duality gap. Distances are ‖X(Θ − Θ*)'‖, the change in all fitted values, in

@@ -21,6 +21,9 @@ _ROUGH_SAMPLES, _QUICK_SAMPLES = 100, 8
 _FEW_SUSPECTS = 30
 # Beyond this many groups, linear programs would take seconds and gain little.
 _MOST_GROUPS = 2000
+# Below these shares, an eigenvalue of all the samples' Gram matrix, or of a group's, is too
+# inexact to prove anything with. Above them, the last factor covers its error.
+_LEAST_OF_ALL, _LEAST_OF_GROUP, _PADDING = 1e-12, 1e-9, 1.01
 
 
 class Explained(NamedTuple):
@@ -107,15 +110,15 @@ def _beyond_ellipsoid(mode: Explained, spare: int, footprints: Footprints) -> Ar
     X = used.data.X / (slack / half).max(axis=0)
     units = nonzero_or_one(norms(X))[:, None]
     values, vectors = np.linalg.eigh((X / units) @ (X / units).T)
-    if not values[0] > 1e-12 * values[-1]:
+    if not values[0] > _LEAST_OF_ALL * values[-1]:
         return nothing
     whitener = (vectors / np.sqrt(values) / units).T
     by_group = (whitener @ X).T.reshape(len(groups), length, size)
     least = np.sort(np.linalg.eigvalsh(by_group.swapaxes(1, 2) @ by_group)[:, 0])[-1 - spare]
-    if not least > 1e-9 / len(groups):
+    if not least > _LEAST_OF_GROUP / len(groups):
         return nothing
     return _beyond(
-        mode, 1.01 * half * np.sqrt(length / least) * norms(whitener @ suspects.data.X, 0)
+        mode, _PADDING * half * np.sqrt(length / least) * norms(whitener @ suspects.data.X, 0)
     )
 
 

@@ -95,9 +95,8 @@ class _Job:
         try:
             return (rows := worst_rows(problem, budget)), self.fit_without(rows)
         except InconsistentData:
-            if isinstance(sensor := problem.sensor_noise, Auto) or Auto in map(
-                type, problem.noise.values()
-            ):
+            sensor = problem.sensor_noise
+            if any(isinstance(each, Auto) for each in (sensor, *problem.noise.values())):
                 raise
         modes, suspects = self._samples(problem.noise), worst_rows(problem, 2 * budget + 2)
         readings = Readings(

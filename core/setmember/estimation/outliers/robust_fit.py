@@ -10,6 +10,11 @@ BULK = 0.9
 _STARTS = 40
 _TRIAL_SAMPLES = 400
 _REFITS = 3
+# So many times the bulk of the residuals is 5.8 standard deviations of a Gaussian noise, and 3.15
+# bounds of a uniform one.
+_FAR = 3.5
+# Singular values below this share of the largest are rounding.
+_RANK_TOLERANCE = 1e-13
 
 
 def robust_fit(data: ModeData, wrong: int, centre: Array | None = None) -> Array:
@@ -33,13 +38,9 @@ def robust_fit(data: ModeData, wrong: int, centre: Array | None = None) -> Array
 
 
 def gross_limits(residuals: Array, share: float = BULK) -> Array:
-    """For each output, the size beyond which a residual is far from the smallest `share` of them.
-
-    Far is 3.5 times as far: 5.8 standard deviations of a Gaussian noise, and 3.15 bounds of a
-    uniform one.
-    """
+    """For each output, the size at which a residual is far from the smallest `share` of them."""
     sizes = np.nan_to_num(np.abs(residuals), nan=np.inf)
-    limits: Array = 3.5 * np.quantile(sizes, share, axis=1, method="lower")
+    limits: Array = _FAR * np.quantile(sizes, share, axis=1, method="lower")
     return limits
 
 
@@ -61,7 +62,9 @@ def _best_start(X: Array, y: Array, share: float, rng: "np.random.Generator") ->
 def _least_squares(X: Array, y: Array) -> Array:
     """For a stack of n×p matrices, whatever the units of their columns."""
     units = nonzero_or_one(np.abs(X).max(axis=1, keepdims=True))
-    fits: Array = (np.linalg.pinv(X / units, rcond=1e-13) @ y[..., None])[..., 0] / units[:, 0]
+    fits: Array = (np.linalg.pinv(X / units, rcond=_RANK_TOLERANCE) @ y[..., None])[..., 0] / units[
+        :, 0
+    ]
     return fits
 
 
@@ -69,6 +72,6 @@ def _refit(X: Array, Y: Array, theta: Array, kept: Array) -> Array:
     X, Y = X.compress(kept, axis=1), Y.compress(kept, axis=1)
     units = nonzero_or_one(np.abs(X).max(axis=1, initial=0.0))
     residuals = np.nan_to_num(Y - theta @ X)
-    step = np.linalg.lstsq((X / units[:, None]).T, residuals.T, rcond=1e-13)[0]
+    step = np.linalg.lstsq((X / units[:, None]).T, residuals.T, rcond=_RANK_TOLERANCE)[0]
     refitted: Array = theta + step.T / units
     return refitted

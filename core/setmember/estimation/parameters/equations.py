@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from setmember.arrays import Array, nonzero_or_one, square_axes
+from setmember.arrays import EPSILON, Array, nonzero_or_one, square_axes
 from setmember.engine.shared_parameters import SharingMode
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.model.box import Box
@@ -44,10 +44,8 @@ def of_samples(mode: ModeEstimate, mapping: LinearMap) -> SharingMode:
 
 def of_enclosure(members: ThetaSet, mapping: LinearMap) -> SharingMode:
     """For any other set: its limits in some directions are samples of Θ laid end to end."""
-    base, matrices = (
-        mapping.base.reshape(1, -1),
-        mapping.matrices.reshape(len(mapping.matrices), 1, -1),
-    )
+    base = mapping.base.reshape(1, -1)
+    matrices = mapping.matrices.reshape(len(mapping.matrices), 1, -1)
     directions = _telling_directions(members, matrices[:, 0].T)
     both_ways = np.vstack([directions, -directions]).reshape(-1, *members.shape)
     above, below = np.split(members.support(both_ways), 2)
@@ -56,7 +54,7 @@ def of_enclosure(members: ThetaSet, mapping: LinearMap) -> SharingMode:
     reach = nonzero_or_one(np.maximum((above + below)[bounded] / 2, _THINNEST * np.abs(middle)))
     # The last sample says nothing; it is there in case no direction is bounded.
     X = np.vstack([directions[bounded] / reach[:, None], np.zeros(base.size)]).T
-    data = ModeData(X, np.append(middle / reach, 0.0)[None], None, np.finfo(float).eps)
+    data = ModeData(X, np.append(middle / reach, 0.0)[None], None, EPSILON)
     return SharingMode(data, _UNIT, LinearMap(base, matrices))
 
 
