@@ -103,3 +103,16 @@ def test_the_command_repeats_a_choice_of_sensor_noise_and_outliers(tmp_path):
     command = text.splitlines()[-1]
     assert "--lags 1 --input-lags 1 --delay 0,3 --sensor-noise auto --outliers auto" in command
     assert text.startswith(run(*shlex.split(command)[1:]).stdout)
+
+
+def test_a_fragment_does_not_hold_the_other_recordings_to_a_short_delay(tmp_path):
+    table = plant()
+    table[100, 0] = -999
+    fragment = save(tmp_path / "aborted.csv", plant(seed=1)[10:13], "y,a,b")
+    whole = save(tmp_path / "whole.csv", table, "y,a,b")
+    said = words(run("identify", fragment, whole, "--states", "y", "--inputs", "a,b").stdout)
+    assert "aborted.csv has no step that this model can use" in said
+    assert f"line 102 of {whole}" in said
+    command = said.split("To repeat this fit:")[1]
+    assert "--delay 0,3" in command
+    assert "aborted" not in command

@@ -60,9 +60,19 @@ def identify(
         if not seen.any():
             break
         hidden |= seen
-    choice = Choice(list(candidates), _fit_command(context, candidates[0]))
+    used = _used_files(data)
+    data.notes.extend(
+        f"{path} has no step that this model can use." for path in files if path not in used
+    )
+    choice = Choice(list(candidates), _fit_command(context, used, candidates[0]))
     reading |= {name: value for name, value in model.items() if name not in ("noise", "outliers")}
     fit_and_report(data, "auto", reading, request, choice=choice)
+
+
+def _used_files(data: Recordings) -> list[str]:
+    pairs_so_far = np.searchsorted(data.problem.rows, np.cumsum(data.problem.lengths))
+    counts = np.diff(pairs_so_far, prepend=0)
+    return [source.path for source, count in zip(data.sources, counts, strict=True) if count]
 
 
 def _held_out_rows(data: Recordings, share: float | None) -> Array:
@@ -87,14 +97,10 @@ def _hiding(records: list[Record], hidden: Array) -> list[Record]:
     return visible
 
 
-def _fit_command(context: click.Context, best: Candidate) -> str:
+def _fit_command(context: click.Context, files: list[str], best: Candidate) -> str:
     """Safe to paste into a shell."""
     given = context.params
-    words = [
-        "setmember",
-        "fit",
-        *(f"./{path}" if path[:1] == "-" else path for path in given["files"]),
-    ]
+    words = ["setmember", "fit", *(f"./{path}" if path[:1] == "-" else path for path in files)]
     for parameter in context.command.params:
         flag, value = parameter.opts[0], given[str(parameter.name)]
         if parameter.name in _NOT_REPEATED or value is None or value is False:

@@ -20,6 +20,10 @@ class InputError(SetMemberError, ValueError):
     """An argument or a file cannot be used; the message names the cause."""
 
 
+class NoUsableStep(InputError):
+    """A recording is too short, or too broken, to give one pair of this model."""
+
+
 class InconsistentData(SetMemberError):
     """No Θ fits: `samples` of `mode` conflict by themselves, and `scale` times W would fit.
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from setmember.arrays import Array, companion
 from setmember.model.checks import flag, whole_number
-from setmember.model.errors import InputError
+from setmember.model.errors import InputError, NoUsableStep
 from setmember.model.labels import Names, positions, row_names
 from setmember.model.record import Record
 
@@ -42,7 +42,7 @@ class Layout(NamedTuple):
         depth = lags if input_lags is None else whole_number(input_lags, "input_lags", 1)
         delays = _delays(delay, _named(record.input_names, "u", inputs))
         if max(lags, depth + max(delays, default=0)) > len(record):
-            raise InputError(
+            raise NoUsableStep(
                 f"states has {len(record)} rows, too few for these lags and this delay."
             )
         regressors = outputs * lags + inputs * depth + offset

@@ -8,7 +8,7 @@ import numpy as np
 from setmember.arrays import Array
 from setmember.model.by_mode import modes_in_use
 from setmember.model.checks import reject_entries
-from setmember.model.errors import InputError, Label
+from setmember.model.errors import Label, NoUsableStep
 from setmember.model.layout import Layout
 from setmember.model.limits import require_room
 from setmember.model.pairs import LeftOut, require_size, stack_columns, surely_finite
@@ -43,7 +43,7 @@ def usable_pairs(record: Record, layout: Layout) -> Pairs:
     if sum(left_out) == len(steps):
         causes = "touches a missing value", "reads a dropped row", "spans a gap in time"
         reasons = " or ".join(compress(causes, left_out))
-        raise InputError(f"No step is left: each one {reasons}.")
+        raise NoUsableStep(f"No step is left: each one {reasons}.")
     if any(left_out):
         data, steps = data.compress(usable, axis=1), steps[usable]
     if codes is not None:
@@ -56,7 +56,7 @@ def _lagged_pairs(record: Record, layout: Layout) -> tuple[Array, Array]:
     states, inputs = record.states, record.inputs
     first, last = -layout.reads[0], len(states) - 1
     if last <= first:
-        raise InputError(
+        raise NoUsableStep(
             f"states has {len(states)} rows, but one step of this model needs {first + 2}."
         )
     require_size(layout)

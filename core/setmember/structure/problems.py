@@ -1,20 +1,37 @@
 """From records and a candidate to its problem."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from setmember.estimation.noise_bound import samples_needed
 from setmember.forecasting.estimated import longest_horizon
-from setmember.model.errors import InputError
+from setmember.model.errors import InputError, NoUsableStep
 from setmember.model.problem import Problem
 from setmember.model.record import Record
 from setmember.structure.candidate import Candidate
 
 
 def problem_of(records: Sequence[Record], **model: Any) -> Problem:
-    """The records as one problem. `model` goes to `Problem.from_record`."""
-    problems = [Problem.from_record(record, **model) for record in records]
-    return problems[0] if len(problems) == 1 else Problem.concat(problems)
+    """The records as one problem. `model` goes to `Problem.from_record`.
+
+    A fragment that is too short for the model adds only to the count of rows, so that it does not
+    hold the others to a model that it can bear.
+    """
+    starts = np.cumsum([0, *map(len, records[:-1])])
+    problems, rows, refusals = [], [], []
+    for record, start in zip(records, starts, strict=True):
+        try:
+            problems.append(Problem.from_record(record, **model))
+            rows.append(start + problems[-1].rows)
+        except NoUsableStep as refusal:
+            refusals.append(refusal)
+    if not problems:
+        raise refusals[0]
+    joined = problems[0] if len(problems) == 1 else Problem.concat(problems)
+    return replace(joined, lengths=tuple(map(len, records)), _rows=np.concatenate(rows))
 
 
 def bearable(records: Sequence[Record], candidate: Candidate, horizon: int) -> Problem | None:

@@ -9,9 +9,9 @@ import numpy as np
 from setmember.arrays import Array
 from setmember.forecasting.runs import Pairs
 from setmember.model.errors import InputError
-from setmember.model.problem import Problem
 from setmember.model.record import Record
 from setmember.structure.candidate import Structure
+from setmember.structure.problems import problem_of
 
 MOST_LAGS = 12
 # Twenty excerpts of a thousand rows settle a structure as well as a longer record does.
@@ -64,15 +64,7 @@ def widest_pairs(records: Sequence[Record], horizon: int, delay: int) -> tuple[S
 
 def pairs_of(records: Sequence[Record], structure: Structure) -> Pairs:
     """Of all the records that are long enough to have some."""
-    problems, refusals = [], []
-    for record in records:
-        try:
-            problems.append(Problem.from_record(record, "auto", **structure.keywords()))
-        except InputError as refusal:
-            refusals.append(refusal)
-    if not problems:
-        raise refusals[0]
-    problem = problems[0] if len(problems) == 1 else Problem.concat(problems)
+    problem = problem_of(records, noise="auto", **structure.keywords())
     return Pairs.of(problem, list(problem.noise))
 
 
