@@ -117,3 +117,14 @@ def test_a_step_test_shows_a_long_delay_but_a_coincidence_does_not():
     delays = sm.identify(x, np.column_stack([step, idle])).candidates[0].delays
     assert delays[0] == 40
     assert delays[1] < 70
+
+
+@pytest.mark.parametrize("rows", [[100, 101, 102], [100, 300]], ids=str)
+@pytest.mark.parametrize("signal", [0, 1], ids=["state", "input"])
+def test_a_loggers_stand_in_does_not_ruin_the_model(signal, rows):
+    signals = heater()
+    signals[signal][rows] = -9999
+    fit = sm.identify(*signals)
+    assert fit.candidates[0][:4] == HEATER
+    assert fit[0].outliers == rows
+    assert fit[0].set.contains([[0.9, 0.5, 1]])

@@ -11,13 +11,14 @@ from setmember.forecasting.runs import run_lengths
 from setmember.model.errors import InputError
 from setmember.model.problem import Problem
 from setmember.model.record import Record
+from setmember.model.restructure import record_of
 from setmember.structure.candidate import Structure
 
 # More rows than this share are no accidents, but part of what the plant does.
 _MOST_SHARE = 0.02
 # The robust fit is slow with many regressors, so with many outputs it gets fewer lags.
 _LAGS, _MOST_STATES = 3, 12
-# One value of an input is wild if it stretches the range of all the others so many times.
+# One value of a signal is wild if it stretches the range of all the others so many times.
 _WILD = 6
 
 
@@ -27,23 +28,27 @@ def without_spikes(record: Record, delays: tuple[int, ...]) -> Record:
     lags = min(_LAGS, max(_MOST_STATES // record.states.shape[1], 1))
     structure = Structure(lags, _LAGS * bool(delays), earlier, True)
     dropped = np.zeros(len(record), dtype=bool) if record.dropped is None else record.dropped.copy()
-    dropped[_wild_inputs(record.inputs, dropped)] = True
+    # The residual of a wild input would be blamed on the state that it drives.
+    dropped[_wild_rows(record.inputs, dropped)] = True
     with suppress(InputError):
         tamed = replace(record, dropped=dropped)
         problem = Problem.from_record(tamed, "auto", **structure.keywords())
-        dropped[gross_rows(problem, _most(problem))] = True
+        dropped[gross_rows(problem, _most(len(problem)))] = True
     return replace(record, dropped=dropped) if dropped.any() else record
 
 
 def accidents(problem: Problem, horizon: int) -> list[int]:
     """The gross rows, if they are few and mostly apart, and leave most forecasts whole.
 
-    One alone always counts. Otherwise they are transients that the model misses, which the band
-    must allow for.
+    One alone always counts, and wild values may come in a row. Otherwise they are transients that
+    the model misses, which the band must allow for.
     """
     rows = gross_rows(problem)
-    together = np.count_nonzero(np.diff(sorted(rows)) == 1)
-    if not rows or len(rows) > _most(problem) or 2 * together > len(rows):
+    if not rows or len(rows) > _most(len(problem)):
+        return []
+    record = record_of(problem)
+    wild = _wild_rows(np.hstack([record.states, record.inputs]), np.zeros(len(record), dtype=bool))
+    if 2 * np.count_nonzero(np.diff(np.setdiff1d(rows, wild)) == 1) > len(rows):
         return []
     before, after = (
         np.maximum(run_lengths(each) - horizon + 1, 0).sum()
@@ -52,22 +57,22 @@ def accidents(problem: Problem, horizon: int) -> list[int]:
     return rows if len(rows) == 1 or 2 * after >= before else []
 
 
-def _wild_inputs(inputs: Array, dropped: Array) -> Array:
-    """The rows in which an input lies far outside the range of all its other values.
+def _wild_rows(signals: Array, dropped: Array) -> Array:
+    """The few rows in which a signal has one value, far outside the range of all its others.
 
-    Its residual would be blamed on the state that it drives.
+    A logger repeats its stand-in, such as −9999, exactly. Measured pulses differ from each other.
     """
-    rows = []
-    for column in inputs.T:
+    rows: list[int] = []
+    for column in signals.T:
         known = np.flatnonzero(~np.isnan(column) & ~dropped)
         if len(known) > 2:
             values = column[known]
-            furthest = np.abs(values - np.median(values)).argmax()
-            others = np.delete(values, furthest)
-            if 0 < _WILD * np.ptp(others) < np.ptp(values):
-                rows.append(known[furthest])
+            furthest = values == values[np.abs(values - np.median(values)).argmax()]
+            few = furthest.sum() <= _most(len(values))
+            if few and 0 < _WILD * np.ptp(values[~furthest]) < np.ptp(values):
+                rows += known[furthest].tolist()
     return np.array(rows, dtype=int)
 
 
-def _most(problem: Problem) -> int:
-    return max(int(_MOST_SHARE * len(problem)), 1)
+def _most(rows: int) -> int:
+    return max(int(_MOST_SHARE * rows), 1)
