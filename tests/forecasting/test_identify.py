@@ -128,3 +128,15 @@ def test_a_loggers_stand_in_does_not_ruin_the_model(signal, rows):
     assert fit.candidates[0][:4] == HEATER
     assert fit[0].outliers == rows
     assert fit[0].set.contains([[0.9, 0.5, 1]])
+
+
+def test_under_sensor_noise_too_an_input_that_never_moved_has_no_band_when_it_does():
+    x, u = heater(400, sensor=0.05, inputs=np.zeros(400))
+    problem = sm.Problem.from_trajectory(x, "auto", inputs=u + 1, offset=True, sensor_noise="auto")
+    band = sm.estimate(problem).forecast(x[:100], np.r_[np.ones(101), 2, 2], steps=4)
+    assert np.isinf(band.upper[:, 0]).tolist() == [False, False, True, True]
+
+
+def test_it_names_a_transposed_table():
+    with pytest.raises(sm.InputError, match="transpose"):
+        sm.identify(two_by_two()[0].T)

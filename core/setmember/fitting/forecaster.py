@@ -22,7 +22,7 @@ from setmember.model.limits import require_room
 from setmember.model.noise import DEFAULT_MARGIN, Auto
 from setmember.model.problem import Problem
 from setmember.model.restructure import record_of
-from setmember.structure.problems import bearable
+from setmember.structure.problems import bearable, constant_inputs
 from setmember.structure.search import Search
 
 DEFAULT_HORIZON = 20
@@ -70,7 +70,7 @@ class Forecaster:
         problem = self.problem
         asked = [*problem.noise.values(), problem.sensor_noise]
         margin = max(each.margin for each in asked if isinstance(each, Auto)) / DEFAULT_MARGIN
-        if problem.sensor_noise is not None:
+        if problem.sensor_noise is not None and not constant_inputs(problem):
             # Θ reads too few states to average out the sensor's noise, so the pilot gets its own.
             records, horizon = [record_of(problem)], min(steps, longest_horizon(problem))
             for candidate in Search(records, horizon).candidates():

@@ -12,11 +12,11 @@ from setmember.fitting.result import Estimate
 from setmember.forecasting.estimated import require_length
 from setmember.model import checks
 from setmember.model.errors import InputError, SetMemberError
-from setmember.model.problem import Problem
+from setmember.model.problem import Problem, require_fittable
 from setmember.model.record import Record
 from setmember.structure.candidate import Candidate
 from setmember.structure.likelihood import likelier_plants
-from setmember.structure.problems import bearable, is_long_enough, problem_of
+from setmember.structure.problems import bearable, constant_inputs, is_long_enough, problem_of
 from setmember.structure.search import Search
 from setmember.structure.spikes import accidents
 
@@ -50,7 +50,7 @@ def identify(
 
 def identify_records(records: Sequence[Record], horizon: int, progress: bool) -> Estimate:
     """As `identify`, for recordings that have been read already."""
-    simplest = problem_of(records, noise="auto", offset=True)
+    simplest = require_fittable(problem_of(records, noise="auto", offset=True))
     require_length(simplest, horizon)
     _require_moving_inputs(simplest)
     search = Search(records, horizon)
@@ -95,13 +95,11 @@ def _stands(fit: Estimate) -> bool:
 
 
 def _require_moving_inputs(problem: Problem) -> None:
-    layout = problem.layout
-    for name, values in zip(layout.input_labels, problem.X.T[layout.order :], strict=False):
-        if values.min() == values.max():
-            raise InputError(
-                f"The input {name!r} is constant in the rows that are fitted, so they cannot show "
-                "its effect; leave it out, or record while it moves."
-            )
+    if names := constant_inputs(problem):
+        raise InputError(
+            f"The input {names[0]!r} is constant in the rows that are fitted, so they cannot show "
+            "its effect; leave it out, or record while it moves."
+        )
 
 
 def _records(states: Any, inputs: Any, modes: Any) -> list[Record]:

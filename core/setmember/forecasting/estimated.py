@@ -140,6 +140,6 @@ def require_length(problem: Problem, steps: int) -> None:
         broken = " between its gaps and missing values" * (len(run_lengths(problem)) > 1)
         raise InputError(
             f"The record is too short{broken} for a horizon of {counted(steps, 'step')}: its "
-            f"{counted(len(problem), 'pair')} bear "
+            f"{counted(len(problem), 'pair')} bear{'s' * (len(problem) == 1)} "
             + (f"at most {longest}." if longest else "no forecast.")
         )

@@ -48,3 +48,10 @@ def is_long_enough(problem: Problem, horizon: int) -> bool:
     fewest = min((modes == label).sum() for label in problem.noise)
     needed = samples_needed(problem.layout.regressors)
     return bool(fewest >= needed) and longest_horizon(problem) >= horizon
+
+
+def constant_inputs(problem: Problem) -> list[str]:
+    """The names of the inputs that never move, so that no search can find their delays."""
+    layout = problem.layout
+    columns = zip(layout.input_labels, problem.X.T[layout.order :], strict=False)
+    return [name for name, values in columns if values.min() == values.max()]
