@@ -124,10 +124,12 @@ def test_a_step_test_shows_a_long_delay_but_a_coincidence_does_not():
 def test_a_loggers_stand_in_does_not_ruin_the_model(signal, rows):
     signals = heater()
     signals[signal][rows] = -9999
-    fit = sm.identify(*signals)
-    assert fit.candidates[0][:4] == HEATER
-    assert fit[0].outliers == rows
-    assert fit[0].set.contains([[0.9, 0.5, 1]])
+    mode = sm.identify(*signals)[0]
+    # With two input lags, the rows on either side of an input excuse every pair that reads it.
+    assert mode.outliers in (rows, [rows[0], rows[-1]] if signal else rows)
+    assert (mode.layout.lags, mode.refuted) == (1, False)
+    lower, upper = mode.set.dc_gain()
+    assert 4.7 < lower.item() < 5 < upper.item() < 5.3
 
 
 def test_under_sensor_noise_too_an_input_that_never_moved_has_no_band_when_it_does():
