@@ -40,6 +40,14 @@ def test_a_bound_that_only_just_fits_gives_no_verdict(n, window, gaussian):
     assert fed(x, y, bound, window=window, check=False).set.stability() == "stable"
 
 
+def test_the_forecast_of_a_refuted_model_warns():
+    x, y, _ = record(800, 0, second_lag=-0.4)
+    online = fed(x, y, 1.02 * smallest(x, y))
+    with pytest.warns(sm.RefutedModelWarning, match="lags") as caught:
+        online.forecast([1.0], np.empty((3, 0)))
+    assert caught[0].filename == __file__
+
+
 def test_a_missing_lag_is_found_in_the_latest_samples():
     x, y, _ = record(5000, 0, second_lag=-0.4)
     least = smallest(x, y)

@@ -15,10 +15,8 @@ from setmember.sets.feasible_set import FeasibleSet
 def band_ahead(members: FeasibleSet, theta: Array, state: Any, inputs: Any) -> Tube:
     """The regressors of each step are its state, then that step's row of `inputs`."""
     outputs, regressors = members.shape
-    state, inputs = (
-        np.atleast_1d(checks.finite_array(state, "state")),
-        checks.finite_array(inputs, "inputs"),
-    )
+    state = np.atleast_1d(checks.finite_array(state, "state"))
+    inputs = checks.finite_array(inputs, "inputs")
     if state.ndim > 1 or len(state) % outputs or not 0 < len(state) <= regressors:
         raise InputError(
             f"state must list the {outputs} outputs, newest first, for each lag among the "

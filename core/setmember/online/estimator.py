@@ -36,7 +36,7 @@ class OnlineEstimator(StoredDifferentlyBefore):
     Args:
         outputs: d, the length of y.
         regressors: p, the length of x.
-        noise: W, as a noise set or a bound.
+        noise: W, as a noise set.
         window: Only so many of the latest samples count.
         drift: A number or a d×p array: each entry of Θ may move that far from one sample to the
             next. `set` then holds the Θ of the latest sample.
@@ -124,7 +124,9 @@ class OnlineEstimator(StoredDifferentlyBefore):
         """
         if self.drift is not None:
             raise InputError("A forecast needs a Θ that stays as it is, and this one may drift.")
-        return band_ahead(self.set, self.theta, state, inputs)
+        band = band_ahead(self.set, self.theta, state, inputs)
+        self.set.warn_if_refuted()
+        return band
 
     def state(self) -> dict[str, Any]:
         """The settings, then the memory as arrays and numbers. It shares none that can change."""
