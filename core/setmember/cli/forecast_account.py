@@ -21,7 +21,7 @@ def forecast_section(findings: Findings, result: Validation) -> Iterator[str]:
         if result.violating_rows:
             where = places.steps(findings.fresh, result.violating_rows, name_file=True)
             yield from paragraph(f"Outside the band: {where}.", 2)
-    yield from figures(result, "", 2)
+    yield from _figures(result)
     for text in result.cautions():
         yield from paragraph(text, 2)
     intervals = claims.weakest(mode.guarantee for mode in findings.fit.values())
@@ -30,10 +30,10 @@ def forecast_section(findings: Findings, result: Validation) -> Iterator[str]:
     yield from paragraph(f"Intervals on Θ: {claims.INTERVALS[intervals]}.", 2)
 
 
-def figures(result: Validation, corner: str, indent: int) -> list[str]:
+def _figures(result: Validation) -> list[str]:
     values, names, columns = result.table()
     rows = [[name, *(f"{x:.4g}" for x in row)] for name, row in zip(names, values, strict=True)]
-    return wording.table([[corner, *columns], *rows], indent)
+    return wording.table([["", *columns], *rows], 2)
 
 
 def choice_section(choice: Choice) -> Iterator[str]:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from setmember.arrays import Array, norms
+from setmember.control.arguments import set_with_inputs
 from setmember.control.first_guess import Guess, first_guess
 from setmember.control.loop import Design, UncertainSystem, proved_rate, regressors_of
-from setmember.control.modes import set_with_inputs
 from setmember.model.checks import flag
 from setmember.model.errors import InputError, RefutedModelWarning
 from setmember.model.realisation import state_labels, stored_inputs

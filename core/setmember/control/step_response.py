@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from setmember.control.modes import set_with_inputs
+from setmember.control.arguments import set_with_inputs
 from setmember.forecasting.plant import Plant
 from setmember.forecasting.tube import Tube, tube
 from setmember.model.checks import whole_number

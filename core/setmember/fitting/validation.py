@@ -8,7 +8,7 @@ import numpy as np
 from setmember.arrays import Array, norms
 from setmember.engine.points.least_squares import unconstrained
 from setmember.engine.prepare import prepare
-from setmember.estimation.fit_mode import Settings
+from setmember.estimation.fit_mode import UNCHECKED
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.estimation.outliers.gross import gross_rows
 from setmember.estimation.parameters.fit import parameters_of
@@ -82,7 +82,7 @@ def _all_survive(fit: Mapping[Label, ModeEstimate], fitted: Problem, other: Prob
         }
         parts.append(replace(part, **known))
     try:
-        fit_modes(Problem.concat(parts), Settings(check=False))
+        fit_modes(Problem.concat(parts), UNCHECKED)
     except InconsistentData:
         return False
     return True

@@ -2,6 +2,7 @@
 
 import io
 import numbers
+from collections.abc import Iterable
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -11,6 +12,7 @@ from setmember.model.layout import Layout
 
 SET, DATA, LIMIT, GUIDE = "#3b7fc4", "#222222", "#c8442c", "#888888"
 REFUTED = "The data refute the model, so this is no guarantee"
+_MOST_OUTPUTS = 8
 
 Entry = tuple[int | str, int | str]
 """A row and a column of Θ, each by its label or its position from 0."""
@@ -42,6 +44,14 @@ def position(key: Any, labels: list[str], what: str) -> int:
         f"Θ has no {what} {key!r}: give a position from 0 to {len(labels) - 1}, "
         f"or a label from {labels[:12]}."
     )
+
+
+def shown_outputs(outputs: Iterable[int | str] | None, names: list[str]) -> list[int]:
+    """The positions of the outputs that were asked for, or else of the first few."""
+    wanted = range(min(len(names), _MOST_OUTPUTS)) if outputs is None else outputs
+    if not (shown := [position(key, names, "row") for key in wanted]):
+        raise InputError("outputs is empty.")
+    return shown
 
 
 def locate(entry: Any, layout: Layout) -> tuple[int, int]:

@@ -14,9 +14,8 @@ from setmember.forecasting.runs import Pairs
 from setmember.model.errors import InputError
 from setmember.model.problem import Problem, require_problem
 from setmember.model.text import counted
-from setmember.plots.canvas import DATA, LIMIT, SET, Picture, literal, position
+from setmember.plots.canvas import DATA, LIMIT, SET, Picture, literal, shown_outputs
 
-_MOST_OUTPUTS = 8
 _MOST_FORECASTS = 20
 _BAND = {
     "given-noise": "proved for the given W",
@@ -50,15 +49,11 @@ def plot_forecast(
             f"plot_forecast needs the result of sm.estimate, not {type(fit).__name__}."
         )
     bands = fit.forecaster.bands(horizon, "horizon")
-    problem, names = (
-        fit.problem if other is None else require_problem(other),
-        bands.layout.row_labels,
-    )
+    problem = fit.problem if other is None else require_problem(other)
+    names = bands.layout.row_labels
     fit.problem.layout.require_same(problem.layout, "The other problem")
     problem = as_read(bands, problem)
-    wanted = range(min(len(names), _MOST_OUTPUTS)) if outputs is None else outputs
-    if not (shown := [position(key, names, "row") for key in wanted]):
-        raise InputError("outputs is empty.")
+    shown = shown_outputs(outputs, names)
     pairs = Pairs.of(problem, bands.labels)
     starts = _end_to_end(forecast_starts(pairs, horizon), horizon)
     runs = pairs.runs(starts, horizon)

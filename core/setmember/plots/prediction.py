@@ -11,9 +11,17 @@ from setmember.arrays import Array
 from setmember.fitting.result import Estimate
 from setmember.model.checks import whole_number
 from setmember.model.errors import InputError
-from setmember.plots.canvas import DATA, GUIDE, LIMIT, REFUTED, SET, Picture, literal, position
+from setmember.plots.canvas import (
+    DATA,
+    GUIDE,
+    LIMIT,
+    REFUTED,
+    SET,
+    Picture,
+    literal,
+    shown_outputs,
+)
 
-_MOST_OUTPUTS = 8
 _BINS = 2_000
 
 
@@ -29,9 +37,7 @@ def plot_fit(
     if not isinstance(fit, Estimate):
         raise InputError(f"plot_fit needs the result of sm.estimate, not {type(fit).__name__}.")
     problem, names = fit.problem, fit.problem.layout.row_labels
-    wanted = range(min(len(names), _MOST_OUTPUTS)) if outputs is None else outputs
-    if not (shown := [position(key, names, "row") for key in wanted]):
-        raise InputError("outputs is empty.")
+    shown = shown_outputs(outputs, names)
     noisy = problem.sensor_noise is not None
     boxed = noisy or all(mode.noise.independent_outputs for mode in fit.values())
     last = (600 if boxed else 100) if last is None else last

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from setmember.arrays import Array
-from setmember.control.modes import set_with_inputs
+from setmember.control.arguments import set_with_inputs
 from setmember.control.step_response import step_response
 from setmember.fitting.result import Estimate
 from setmember.model import checks

@@ -15,7 +15,7 @@ from setmember.estimation.outliers.certain import Budget, Explained, spend_on_su
 from setmember.estimation.outliers.footprints import Footprints
 from setmember.estimation.outliers.gross import gross_rows, worst_rows
 from setmember.estimation.outliers.naming import blame
-from setmember.estimation.outliers.readings import Readings
+from setmember.estimation.outliers.readings import ReadingGroups
 from setmember.estimation.outliers.samples import INSIDE, Samples
 from setmember.estimation.outliers.search import CENTRAL
 from setmember.model.box import Box
@@ -78,7 +78,7 @@ class _Job:
         noises = {label: mode.noise for label, mode in fits.items()}
         sensors = [np.asarray(mode.sensor_noise) for mode in fits.values()]
         suspects = self.footprints.readers(rows)
-        readings = Readings(self._samples(noises), sensors, self.problem.layout, suspects)
+        readings = ReadingGroups(self._samples(noises), sensors, self.problem.layout, suspects)
         proved = readings.spend(budget)
         if proved.spare or not np.array_equal(proved.excused, suspects):
             for label, mode in fits.items():
@@ -99,7 +99,7 @@ class _Job:
             if any(isinstance(each, Auto) for each in (sensor, *problem.noise.values())):
                 raise
         modes, suspects = self._samples(problem.noise), worst_rows(problem, 2 * budget + 2)
-        readings = Readings(
+        readings = ReadingGroups(
             modes,
             [np.asarray(sensor)] * len(modes),
             problem.layout,

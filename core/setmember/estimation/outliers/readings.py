@@ -30,7 +30,7 @@ class Group(NamedTuple):
     """None if no Θ explains the samples."""
 
 
-class Readings:
+class ReadingGroups:
     """The samples of every mode, with the bounds that they are judged by."""
 
     def __init__(

@@ -41,7 +41,7 @@ class Bounds(NamedTuple):
         return Bounds(self.noise.scaled(factor), self.sensor * factor)
 
 
-class Loads(NamedTuple):
+class Gauges(NamedTuple):
     """For each output, the factors on some bounds that the sums at the pilot need."""
 
     by_sample: Array
@@ -72,7 +72,7 @@ def _estimated(
     margin = margin_of(noise, sensor)
     process_shape, sensor_shape = _shapes(groups[0].pilot, margin)
     nothing, no_noise = 0 * sensor_shape, NoNoise.beside(process_shape)
-    measure = partial(loads, groups, errors=margin * _ERRORS_OF_SUMS)
+    measure = partial(gauges_at_pilot, groups, errors=margin * _ERRORS_OF_SUMS)
     if isinstance(noise, NoiseSet):
         return _grown(Bounds(noise, nothing), None, sensor_shape, measure, margin)
     if isinstance(sensor, Auto):
@@ -98,7 +98,7 @@ def _grown(
     fixed: Bounds,
     process: Array | None,
     sensor: Array,
-    measure: Callable[..., Loads],
+    measure: Callable[..., Gauges],
     margin: float,
 ) -> Bounds:
     """The `fixed` bounds plus these shapes, grown for each output until the sums have room."""
@@ -115,13 +115,13 @@ def _grown(
     return bounds(factors * wanted(factors).max())
 
 
-def loads(
+def gauges_at_pilot(
     groups: list[FilteredEquations],
     bounds: Bounds,
     errors: float = DEFAULT_MARGIN * _ERRORS_OF_SUMS,
     fixed: Bounds | None = None,
     single: bool = False,
-) -> Loads:
+) -> Gauges:
     """The factors that the sums at the pilot need.
 
     Args:
@@ -144,7 +144,7 @@ def loads(
         places = output * readings.count + equations.last
         np.maximum.at(by_sample.ravel(), places, counted * misses / bound)
         np.maximum.at(with_errors, output, (misses + errors * equations.error) / bound)
-    return Loads(by_sample, with_errors, len(readings.data.X))
+    return Gauges(by_sample, with_errors, len(readings.data.X))
 
 
 def margin_of(*requests: object) -> float:

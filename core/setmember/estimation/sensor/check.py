@@ -12,7 +12,7 @@ from setmember.estimation.edge import Edge, find_edge
 from setmember.estimation.model_check import ModelCheck
 from setmember.estimation.noise_bound import samples_needed, smallest_bounds
 from setmember.estimation.residual_tests import FALSE_ALARM_RATE, Finding, chi_square_limit
-from setmember.estimation.sensor.bounds import Bounds, Loads, margin_of
+from setmember.estimation.sensor.bounds import Bounds, Gauges, margin_of
 from setmember.estimation.sensor.innovations import patterns
 from setmember.estimation.sensor.members import Group
 from setmember.estimation.sensor.pilot import Pilot
@@ -30,7 +30,7 @@ _WRONG_PRIOR_RATE = FALSE_ALARM_RATE / 10
 class SensorCheck(ModelCheck):
     pilot: Pilot
     bounds: Bounds
-    loads: Loads
+    gauges: Gauges
     """Of `bounds`."""
     groups: list[Group]
 
@@ -47,7 +47,7 @@ class SensorCheck(ModelCheck):
         with np.errstate(all="ignore"):
             if self.auto is not None:
                 return self._sentences([*self._hidden_rounding(), *self._wrong_model()])
-            wanted = self.loads.with_margin(margin_of())
+            wanted = self.gauges.with_margin(margin_of())
             findings = [*self._hidden_rounding(), *self._too_little_room()]
             if (wanted > 1).any():
                 # Nothing is assumed of the noise inside bounds with room to spare.
@@ -99,11 +99,11 @@ class SensorCheck(ModelCheck):
             yield from self._uneven_halves()
 
     def _uneven_halves(self) -> Iterator[Finding]:
-        early, late = np.array_split(self.loads.by_sample[:, ~self.pilot.blurred], 2, axis=1)
+        early, late = np.array_split(self.gauges.by_sample[:, ~self.pilot.blurred], 2, axis=1)
         # Each half and each output can raise a false alarm, so they get twice the margin.
         margin = 2 * margin_of(self.auto)
         for name, own, other in ("first", early, late), ("second", late, early):
-            enough = Loads(own, np.zeros(len(own)), self.layout.regressors).with_margin(margin)
+            enough = Gauges(own, np.zeros(len(own)), self.layout.regressors).with_margin(margin)
             yield Finding(
                 enough < other.max(axis=1),
                 f"For {{}}, bounds that fit the {name} half of the samples do not fit the other: "

@@ -3,7 +3,7 @@
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.estimation.sensor.bounds import Bounds, loads, margin_of
+from setmember.estimation.sensor.bounds import Bounds, gauges_at_pilot, margin_of
 from setmember.estimation.sensor.constraints import UNIT_NOISE
 from setmember.estimation.sensor.enclosure import enclose
 from setmember.estimation.sensor.equations import FilteredEquations
@@ -23,7 +23,7 @@ def inconsistent(
     conflict: Conflict, groups: list[FilteredEquations], bounds: Bounds, label: Label
 ) -> InconsistentReadings:
     """The error for the user: where the conflict lies, and what bounds would remove it."""
-    recommended = float(loads(groups, bounds).with_margin(margin_of()).max())
+    recommended = float(gauges_at_pilot(groups, bounds).with_margin(margin_of()).max())
     scale = refuted_scale(groups, bounds, known=1.0)
     samples = groups[0].readings.data.user_rows(_summed_samples(conflict, groups[0]))
     return InconsistentReadings(label, samples, scale, recommended)
@@ -32,7 +32,7 @@ def inconsistent(
 def refuted_scale(groups: list[FilteredEquations], bounds: Bounds, known: float = 0.0) -> float:
     """About the largest factor on both bounds under which no Θ fits; `known` is one such."""
     # Beyond this, the pilot obeys every sum.
-    low, high = known, float(loads(groups, bounds, 0.0).with_errors.max())
+    low, high = known, float(gauges_at_pilot(groups, bounds, 0.0).with_errors.max())
     while high > max(low * (1 + _ACCURACY), _SMALLEST_FACTOR):
         middle = (low * high) ** 0.5 if low else high / 2
         low, high = (middle, high) if refutes(groups, bounds.scaled(middle)) else (low, middle)

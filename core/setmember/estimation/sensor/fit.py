@@ -12,7 +12,7 @@ from setmember.engine.points.nearest import Distance
 from setmember.estimation.core_points import CORE_POINTS
 from setmember.estimation.fit_mode import DEFAULTS, UNCHECKED, Settings, fit_mode
 from setmember.estimation.noise_bound import require_samples
-from setmember.estimation.sensor.bounds import Bounds, estimate_bounds, loads, margin_of
+from setmember.estimation.sensor.bounds import Bounds, estimate_bounds, gauges_at_pilot, margin_of
 from setmember.estimation.sensor.check import SensorCheck
 from setmember.estimation.sensor.conflict import inconsistent
 from setmember.estimation.sensor.constraints import UNIT_NOISE, Constraints
@@ -79,7 +79,7 @@ def fit_readings(
         enabled=settings.check,
         pilot=equations[0].pilot,
         bounds=bounds,
-        loads=loads(equations, bounds),
+        gauges=gauges_at_pilot(equations, bounds),
         groups=groups,
     )
     members = [group.members for group in groups]
