@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -75,7 +76,7 @@ def _all_survive(fit: Mapping[Label, ModeEstimate], fitted: Problem, other: Prob
     for part in fitted, other:
         if part.outliers == "auto":
             part = replace(part.without(gross_rows(part)), outliers=0)
-        known = {
+        known: dict[str, Any] = {
             "noise": {label: fit[label].noise for label in part.noise},
             "prior": {label: fitted.prior[label] for label in part.noise},
             "sensor_noise": np.max(sensors, axis=0) if sensors else None,
