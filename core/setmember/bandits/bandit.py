@@ -33,7 +33,7 @@ class Bandit(StoredDifferentlyBefore, ABC):
         for each in self._noise:
             if not isinstance(each, NoiseSet):
                 raise InputError(f"A bandit needs a noise set, such as sm.Box(0.5), not {each!r}.")
-        self._rng, self.check = checks.generator(seed), check
+        self._rng, self.check = checks.generator(seed), checks.flag(check, "check")
         self.estimators: tuple[OnlineEstimator, ...] = ()
         """One for each mode, from the first observation on, which gives the state's dimension."""
         self._verdicts: list[tuple[int, Verdict]] = [(0, "undecided")] * self.modes

@@ -8,7 +8,7 @@ import click
 
 from setmember.engine.tolerances import TOLERANCE
 from setmember.model.errors import InputError
-from setmember.model.text import printable
+from setmember.model.text import counted, printable
 
 WORSE = 1
 """The exit code of `compare` when the second run is worse."""
@@ -162,7 +162,6 @@ def compare(first: Path, second: Path) -> None:
 def export(suite: str, out: Path, options: str, **settings: Any) -> None:
     """Write a file for each program that a QP backend is handed."""
     from setmember import bench
-    from setmember.bench.reporting.text import counted
 
     exported = bench.export(suite, out, options=_json(options, "The options"), **settings)
     for case, files, fault in exported:

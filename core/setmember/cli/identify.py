@@ -21,7 +21,7 @@ from setmember.structure.problems import problem_of
 from setmember.structure.window import excerpt
 
 # These only say where the result goes, so the command that repeats it leaves them out.
-_NOT_REPEATED = ("files", "horizon", "as_json", "plot", "save")
+_NOT_REPEATED = ("files", "horizon", "as_json", "plot", "bode", "step", "save")
 
 
 @click.command()

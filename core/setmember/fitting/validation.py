@@ -16,7 +16,7 @@ from setmember.estimation.parameters.fit import parameters_of
 from setmember.fitting.modes import fit_modes
 from setmember.fitting.scorecard import Validation
 from setmember.forecasting.claims import weakest
-from setmember.forecasting.runs import spread
+from setmember.forecasting.runs import thinned
 from setmember.model.box import Box
 from setmember.model.errors import InconsistentData, InputError, Label
 from setmember.model.mode_data import ModeData
@@ -102,7 +102,7 @@ def _validate_mode(mode: ModeEstimate, new: ModeData, survives: bool) -> Validat
     lower, upper = feasible.predict(new.X[:, doubtful].T, scale=scale[doubtful])
     y, room = new.Y[:, doubtful].T, mode.tolerance * (most - least)[doubtful]
     outside = doubtful[((y < lower - room) | (y > upper + room)).any(axis=1)]
-    some = spread(np.arange(count), min(_WIDTH_SAMPLES, 2 + _WIDTH_ENTRIES // mode.theta.size))
+    some = thinned(np.arange(count), min(_WIDTH_SAMPLES, 2 + _WIDTH_ENTRIES // mode.theta.size))
     lower, upper = feasible.predict(new.X[:, some].T, scale=scale[some])
     if not survives:
         mode.check.contradiction = _NO_SURVIVOR

@@ -8,7 +8,7 @@ from setmember.arrays import Array
 from setmember.forecasting.bands import Bands
 from setmember.forecasting.pilot import least_squares
 from setmember.forecasting.recursion import simulate
-from setmember.forecasting.runs import Pairs, spread
+from setmember.forecasting.runs import Pairs, thinned
 from setmember.model.errors import InputError
 from setmember.model.problem import Problem
 from setmember.model.restructure import restructured
@@ -49,12 +49,12 @@ def backtest(bands: Bands, fresh: Problem, horizon: int) -> Backtest:
         batches.append((errors, runs.outputs[-1] - simulate(ols, runs)[-1], doubtful))
     errors, ols_errors, doubtful = (np.concatenate(each, -1) for each in zip(*batches, strict=True))
     if (excess := doubtful.sum() / (_PATIENCE * bands.affordable)) > 1:
-        kept = spread(np.arange(len(starts)), int(len(starts) / excess))
+        kept = thinned(np.arange(len(starts)), int(len(starts) / excess))
         starts, errors, ols_errors, doubtful = (
             each[..., kept] for each in (starts, errors, ols_errors, doubtful)
         )
 
-    sample = spread(np.arange(len(starts)), bands.affordable)
+    sample = thinned(np.arange(len(starts)), bands.affordable)
     asked = np.union1d(sample, np.flatnonzero(doubtful))
     lower, upper = np.full((2, *errors.shape), np.nan)
     lower[:, asked], _, upper[:, asked] = last_limits(bands, pairs, starts[asked], horizon)

@@ -15,7 +15,7 @@ from setmember.forecasting.bands import Limits
 from setmember.forecasting.error_set import ErrorSet
 from setmember.forecasting.pilot import fit_pilot
 from setmember.forecasting.recursion import sensitivities, simulate
-from setmember.forecasting.runs import Pairs, Runs, run_lengths, spread
+from setmember.forecasting.runs import Pairs, Runs, run_lengths, thinned
 from setmember.model.errors import InputError
 from setmember.model.problem import Problem
 from setmember.model.text import counted
@@ -100,8 +100,8 @@ class EstimatedBands:
         worst = self._worst_starts(pairs, steps)
         # A rare input or mode must be seen at every distance from the start.
         rare = np.subtract.outer(self._extreme_pairs(pairs), np.arange(steps)).clip(0)
-        whole = spread(pairs.starts(steps), self.affordable // 2)
-        chosen = spread(starts, self.affordable // 2), whole, worst.ravel(), rare.ravel()
+        whole = thinned(pairs.starts(steps), self.affordable // 2)
+        chosen = thinned(starts, self.affordable // 2), whole, worst.ravel(), rare.ravel()
         return np.unique(np.concatenate(chosen))
 
     def _worst_starts(self, pairs: Pairs, steps: int) -> Array:

@@ -13,7 +13,7 @@ from setmember.forecasting.runs import Runs, mode_codes
 from setmember.model import checks
 from setmember.model.errors import InputError, Label
 from setmember.model.indexes import index_clock
-from setmember.model.labels import Names, applies, column_names, positions, shared_index
+from setmember.model.labels import Names, applies, column_names, ordering, shared_index
 from setmember.model.layout import Layout
 from setmember.model.modes import encode_modes
 from setmember.model.problem import Problem
@@ -52,7 +52,7 @@ def in_model_order(given: Names | None, wanted: list[str], named: bool, name: st
     """The index that puts columns with the `given` labels in the order of the model's."""
     if given is None or not applies(given, wanted, named):
         return slice(None)
-    return np.argsort(positions(given, wanted, name))
+    return ordering(given, wanted, name)
 
 
 def _table(values: Any, name: str, labels: list[str], names: Names | None) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 
 from setmember.arrays import Array, norms
 from setmember.forecasting.recursion import sensitivities, simulate
-from setmember.forecasting.runs import Pairs, Runs, spread
+from setmember.forecasting.runs import Pairs, Runs, thinned
 
 AMPLE_PAIRS = 10
 """With fewer pairs than this for each unknown, or for each step ahead, a record is short."""
@@ -139,7 +139,7 @@ def fit_pilot(
     """The pilot for so many steps, and each mode's whitener. A `rival` is tried too."""
     thetas, whiteners = least_squares(pairs, modes)
     count = affordable_runs(steps, thetas.size, len(pairs.Y))
-    runs = pairs.runs(spread(pairs.starts(1), count), steps)
+    runs = pairs.runs(thinned(pairs.starts(1), count), steps)
     loss = Loss(runs, precision)
     pilots = [loss(each, runs) for each in (thetas, rival) if each is not None]
     start = min(pilots, key=lambda pilot: pilot.loss)

@@ -99,7 +99,7 @@ def mode_codes(given: Sequence[Label], labels: Sequence[Label]) -> Array:
     return np.array([labels.index(label) for label in given], dtype=int)
 
 
-def spread(values: Array, most: int) -> Array:
+def thinned(values: Array, most: int) -> Array:
     """At most so many of `values`, from all along them and always the same ones."""
     if len(values) <= most:
         return values

@@ -11,6 +11,11 @@ from setmember.model.labels import column_names, in_order_of
 from setmember.model.noise import NoiseSet
 from setmember.model.noise_geometry import Geometry
 
+# As a correlation: an S that was printed and read back may be this far from symmetric.
+_ASYMMETRY = 1e-6
+# A smaller eigenvalue of the correlation matrix cannot be told from zero.
+_FLAT = 1e-14
+
 
 class Ellipsoid(NoiseSet):
     """w' S⁻¹ w <= 1, for a symmetric positive definite S."""
@@ -27,10 +32,10 @@ class Ellipsoid(NoiseSet):
         self.half_width = self.upper = read_only(np.sqrt(self.S.diagonal()))
         self.lower, self.centre = read_only(-self.upper), read_only(np.zeros(len(self.S)))
         correlation = self.S / self.half_width / self.half_width[:, None]
-        if np.abs(correlation - correlation.T).max() > 1e-6:
+        if np.abs(correlation - correlation.T).max() > _ASYMMETRY:
             raise InputError("An Ellipsoid's matrix S must be symmetric.")
         correlation = (correlation + correlation.T) / 2
-        if np.linalg.eigvalsh(correlation)[0] < 1e-14:
+        if np.linalg.eigvalsh(correlation)[0] < _FLAT:
             raise flat
         self._root = np.linalg.cholesky(correlation)
         self.rounder = read_only(np.linalg.inv(self._root))

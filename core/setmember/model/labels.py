@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from setmember.arrays import Array
 from setmember.model.errors import InputError
 from setmember.model.text import listed
 
@@ -35,7 +36,7 @@ def in_order_of(table: Any, labels: Names | None, what: str) -> Any:
     own = row_names(table)
     if own is None or labels is None:
         return table
-    return table.iloc[np.argsort(positions(own, labels, what))]
+    return table.iloc[ordering(own, labels, what)]
 
 
 def applies(labels: Names, wanted: Sequence[str], named: bool) -> bool:
@@ -54,6 +55,11 @@ def positions(labels: Names, wanted: Sequence[str], what: str) -> list[int]:
                 f"each label must be one of those, once, and {label!r} is not."
             )
     return [wanted.index(label) for label in labels]
+
+
+def ordering(labels: Names, wanted: Sequence[str], what: str) -> Array:
+    """The index that puts values with these `labels` in the `wanted` order."""
+    return np.argsort(positions(labels, wanted, what))
 
 
 def row_index(table: Any) -> Any:

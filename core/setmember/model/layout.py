@@ -7,7 +7,7 @@ import numpy as np
 from setmember.arrays import Array, companion
 from setmember.model.checks import flag, whole_number
 from setmember.model.errors import InputError, NoUsableStep
-from setmember.model.labels import Names, positions, row_names
+from setmember.model.labels import Names, ordering, row_names
 from setmember.model.record import Record
 
 
@@ -136,7 +136,7 @@ def _delays(delay: Any, names: list[str]) -> tuple[int, ...]:
     if len(given) != len(names):
         raise InputError(f"delay needs one number, or one for each of the {len(names)} inputs.")
     if labels:
-        given = [given[k] for k in np.argsort(positions(labels, names, "delay"))]
+        given = [given[k] for k in ordering(labels, names, "delay")]
     return tuple(whole_number(each, "delay", -1) for each in given)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from setmember.arrays import Array
 from setmember.model.checks import positive_number, real_array
 from setmember.model.errors import InputError
-from setmember.model.labels import Names, applies, positions
+from setmember.model.labels import Names, applies, ordering
 from setmember.model.layout import Layout
 from setmember.model.limits import require_room
 from setmember.model.noise_geometry import Geometry
@@ -43,7 +43,7 @@ class NoiseSet(Storable, ABC):
         named = layout.output_names is not None
         if not (self.labels and applies(self.labels, layout.row_labels, named)):
             return sized
-        order = np.argsort(positions(self.labels, layout.row_labels, "The noise set"))
+        order = ordering(self.labels, layout.row_labels, "The noise set")
         return self._reordered(order)
 
     def sized(self, outputs: int) -> Self:

@@ -12,7 +12,13 @@ from setmember.arrays import Array, read_only
 from setmember.model.checks import finite_array, reject_entries
 from setmember.model.errors import InputError
 from setmember.model.indexes import index_clock
-from setmember.model.labels import applies, column_names, positions, row_index, shared_index
+from setmember.model.labels import (
+    applies,
+    column_names,
+    ordering,
+    row_index,
+    shared_index,
+)
 from setmember.model.layout import Layout
 
 MOST_REGRESSORS = 5_000
@@ -75,7 +81,7 @@ def sample_scale(scale: Any, count: int, layout: Layout) -> Array:
         raise InputError(f"scale must be positive, and has {factors[row].min():g} in row {row}.")
     labels = column_names(scale) if len(factors.T) > 1 else None
     if labels and applies(labels, layout.row_labels, layout.output_names is not None):
-        factors = factors[:, np.argsort(positions(labels, layout.row_labels, "scale"))]
+        factors = factors[:, ordering(labels, layout.row_labels, "scale")]
     return read_only(factors.T.copy())
 
 

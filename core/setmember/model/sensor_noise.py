@@ -9,9 +9,9 @@ from setmember.arrays import Array, read_only, run_edges
 from setmember.model.box import Box
 from setmember.model.checks import finite_array
 from setmember.model.errors import InconsistentData, InputError, Label
-from setmember.model.labels import applies, positions, row_names
+from setmember.model.labels import applies, ordering, row_names
 from setmember.model.layout import Layout
-from setmember.model.noise import Auto
+from setmember.model.noise import Auto, NoiseSet
 from setmember.model.text import listed, rounded_up
 
 SensorNoise = Array | Auto | None
@@ -64,7 +64,7 @@ def sensor_bounds(given: Any, layout: Layout) -> SensorNoise:
         return given
     if isinstance(given, str) and given == "auto":
         return Auto()
-    if isinstance(given, str | Box | bool):
+    if isinstance(given, str | NoiseSet | bool):
         raise InputError(
             f'sensor_noise takes a bound, one for each state, or "auto", not {given!r}.'
         )
@@ -76,7 +76,7 @@ def sensor_bounds(given: Any, layout: Layout) -> SensorNoise:
         )
     labels = row_names(given)
     if labels and applies(labels, layout.row_labels, layout.output_names is not None):
-        bounds = bounds[np.argsort(positions(labels, layout.row_labels, "sensor_noise"))]
+        bounds = bounds[ordering(labels, layout.row_labels, "sensor_noise")]
     return read_only(bounds * np.ones(layout.outputs)) if bounds.any() else None
 
 

@@ -18,7 +18,7 @@ _MODEST_GROWTH = 20
 """Lags may always make a record so many times larger, however long it is."""
 
 
-class Pairs(NamedTuple):
+class UsablePairs(NamedTuple):
     data: Array
     """The regressors above the outputs, with a column for each pair."""
     huge: bool
@@ -28,7 +28,7 @@ class Pairs(NamedTuple):
     left_out: LeftOut
 
 
-def usable_pairs(record: Record, layout: Layout) -> Pairs:
+def usable_pairs(record: Record, layout: Layout) -> UsablePairs:
     data, steps = _lagged_pairs(record, layout)
     complete: Any = np.ones(len(steps), dtype=bool)
     if huge := not surely_finite(data):
@@ -48,7 +48,7 @@ def usable_pairs(record: Record, layout: Layout) -> Pairs:
         data, steps = data.compress(usable, axis=1), steps[usable]
     if codes is not None:
         labels, codes = modes_in_use(labels, codes[usable] if any(left_out) else codes)
-    return Pairs(data, huge, labels, codes, steps, left_out)
+    return UsablePairs(data, huge, labels, codes, steps, left_out)
 
 
 def _lagged_pairs(record: Record, layout: Layout) -> tuple[Array, Array]:

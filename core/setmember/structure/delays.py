@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from setmember.arrays import Array, nonzero_or_one, norms
-from setmember.forecasting.runs import spread
+from setmember.forecasting.runs import thinned
 from setmember.model.record import Record
 from setmember.structure.window import MOST_LAGS, most_rows
 
@@ -27,7 +27,7 @@ def likely_delays(records: Sequence[Record]) -> tuple[int, ...]:
     states, known = _end_to_end(records, longest + _STATE_LAGS)
     recent = [np.roll(states, age, axis=0) for age in range(-1, _STATE_LAGS)]
     steps = np.flatnonzero(~np.isnan(np.hstack(recent)).any(axis=1))
-    steps = spread(steps, _MOST_STEPS)
+    steps = thinned(steps, _MOST_STEPS)
     if not inputs or len(steps) < 4 * (_STATE_LAGS * states.shape[1] + inputs + 1):
         return (0,) * inputs
     following, *past = (each[steps] for each in recent)

@@ -11,7 +11,7 @@ import numpy as np
 from setmember.arrays import Array, norms
 from setmember.forecasting.pilot import solve
 from setmember.forecasting.recursion import by_mode
-from setmember.forecasting.runs import Pairs, spread
+from setmember.forecasting.runs import Pairs, thinned
 from setmember.structure.candidate import Structure
 from setmember.structure.scorer import Scorer
 
@@ -29,7 +29,7 @@ class SensorScorer:
         self.widest, self.scored = scorer.widest, dict[Structure, float]()
         self._pairs, self._scorer, self._lags = pairs, scorer, lags
         self._memory = self.widest.lags
-        self._ends = spread(pairs.starts(self._memory + 1), _MOST_SAMPLES) + self._memory
+        self._ends = thinned(pairs.starts(self._memory + 1), _MOST_SAMPLES) + self._memory
 
     def score(self, structure: Structure) -> float:
         """With sensor noise; infinite if the record cannot tell."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from setmember.arrays import Array, nonzero_or_one, norms
 from setmember.forecasting.pilot import Loss, affordable_runs, solve, triangular_factor
-from setmember.forecasting.runs import Pairs, Runs, spread
+from setmember.forecasting.runs import Pairs, Runs, thinned
 from setmember.structure.candidate import Candidate, Structure
 
 # Enough runs to rank structures. More change the choice only between near equals.
@@ -24,7 +24,7 @@ class Scorer:
         self._counts = np.bincount(pairs.codes)
         self.factors = [triangular_factor(pairs, code) for code in range(len(self._counts))]
         count = max(min(_MOST_RUNS, _MOST_STEPS_IN_ALL // horizon), 100)
-        self._runs = pairs.runs(spread(pairs.starts(1), count), horizon)
+        self._runs = pairs.runs(thinned(pairs.starts(1), count), horizon)
         self.loss = Loss(self._runs, precision)
         sizes = nonzero_or_one(np.abs(pairs.Y).max(axis=1, keepdims=True))
         self._spread = float(np.log(nonzero_or_one((pairs.Y / sizes).std(axis=1))).mean())
@@ -43,7 +43,7 @@ class Scorer:
         thetas, whiteners, one_step = self.least_squares(structure)
         runs = self._runs_of(structure)
         affordable = affordable_runs(runs.steps, thetas.size, self._outputs)
-        some = runs.take(spread(np.arange(runs.size), affordable))
+        some = runs.take(thinned(np.arange(runs.size), affordable))
         loss = Loss(some, self._precision)
         start = loss(thetas, some)
         pilot = loss.refine(start, whiteners, some, self._samples)

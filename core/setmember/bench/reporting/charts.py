@@ -11,8 +11,8 @@ from setmember.bench.reporting.chart_layout import Axis, Chart, Line, Point, lai
 from setmember.bench.reporting.contests import BASELINE, Contest, by_backend, grouped, solved
 from setmember.bench.reporting.intervals import mean_over_seeds
 from setmember.bench.reporting.ranking import common_cases, time_of
-from setmember.bench.reporting.text import counted
 from setmember.bench.results import Row
+from setmember.model.text import counted
 
 _TIMES = {"whole": "time (s)", "solver": "solver's own time (s)"}
 _SIZES = {"n": "samples n", "d": "outputs d"}

@@ -7,9 +7,10 @@ from setmember.bench.reporting.contests import EXCUSED, grouped
 from setmember.bench.reporting.intervals import Mean, mean_of_draws
 from setmember.bench.reporting.ranking import CLOCKS, time_of
 from setmember.bench.reporting.tables import Cell, Table
-from setmember.bench.reporting.text import counted, figure, with_interval
+from setmember.bench.reporting.text import figure, with_interval
 from setmember.bench.results import Row, latest, read_results, trial_key
 from setmember.model.errors import InputError
+from setmember.model.text import counted
 
 SLOWER = 1.15
 """Midway between no change and a slowdown of 30%, which must be caught."""

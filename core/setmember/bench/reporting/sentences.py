@@ -4,8 +4,9 @@ from statistics import median
 
 from setmember.bench.reporting.contests import BASELINE, Contest, grouped
 from setmember.bench.reporting.ranking import Ranking, rankings
-from setmember.bench.reporting.text import counted, figure
+from setmember.bench.reporting.text import figure
 from setmember.bench.results import Row, latest
+from setmember.model.text import counted
 
 _WORK = {"estimate": "estimating Θ", "bounds": "bounding Θ", "online": "online estimation"}
 

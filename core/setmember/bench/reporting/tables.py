@@ -15,8 +15,9 @@ from setmember.bench.reporting.contests import (
 )
 from setmember.bench.reporting.intervals import Mean, mean_over_seeds
 from setmember.bench.reporting.ranking import Ranking, Standing, rankings, time_of
-from setmember.bench.reporting.text import NOTHING, counted, duration, figure, size, with_interval
+from setmember.bench.reporting.text import NOTHING, duration, figure, size, with_interval
 from setmember.bench.results import Row
+from setmember.model.text import counted
 
 
 class Cell(NamedTuple):

@@ -38,7 +38,3 @@ def size(count: float | None) -> str:
     if count is None:
         return NOTHING
     return f"{count / 1e6:,.1f} MB" if count >= 1e6 else f"{count / 1e3:.0f} kB"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
