@@ -128,6 +128,16 @@ def test_the_bounds_are_those_of_the_first_n_samples():
     np.testing.assert_allclose(widths, expected, rtol=1e-6)
 
 
+def test_the_bounds_allow_for_a_budget_of_outliers():
+    X, Y = pairs(100)
+    Y[10] += 5
+    problem = sm.Problem.from_pairs(X, Y, sm.Box(0.1), outliers=3)
+    counts, widths = plot_bounds(problem, entries=[(1, 0)], points=4).axes[-1].lines[0].get_data()
+    lower, upper = sm.estimate(problem)[0].set.bounds()
+    assert counts[-1] == 100
+    assert widths[-1] == pytest.approx((upper - lower)[1, 0])
+
+
 def test_names_stay_text_and_pyplot_is_left_alone():
     X, Y = pairs()
     names = [r"$\oops$", "_b"]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -45,15 +46,17 @@ def plot_bounds(
     if not (shown := [canvas.locate(entry, layout) for entry in wanted]):
         raise InputError("entries is empty.")
     true = None if truth is None else shaped_array(truth, "truth", shape)
-    whole = estimate(problem.select(problem.modes == label))[label]
-    fewest = min(2 * layout.regressors, whole.samples)
-    counts = np.geomspace(whole.samples, fewest, whole_number(points, "points", 2))
+    own = problem.select(problem.modes == label)
+    whole = estimate(own)[label]
+    most = len(own) if _has_budget(own) else whole.samples
+    fewest = min(2 * layout.regressors, most)
+    counts = np.geomspace(most, fewest, whole_number(points, "points", 2))
     counts = np.unique(counts.round().astype(int))
     C = np.zeros((len(shown), *shape))
     C[np.arange(len(shown)), *np.transpose(shown)] = 1
     lower, upper = np.empty((2, len(shown), len(counts)))
     for k, count in enumerate(counts):
-        feasible = FeasibleSet(_of_first_samples(whole, count), layout, whole.noise)
+        feasible = FeasibleSet(_of_first_samples(own, whole, count), layout, whole.noise)
         lower[:, k], upper[:, k] = -feasible.support(-C), feasible.support(C)
 
     across = math.ceil(math.sqrt(len(shown)))
@@ -93,7 +96,16 @@ def _widths(axes: Axes, counts: Array, widths: Array) -> None:
     axes.legend()
 
 
-def _of_first_samples(mode: ModeEstimate, count: int) -> ThetaSet:
+def _has_budget(problem: Problem) -> bool:
+    return problem.outliers not in (0, "auto")
+
+
+def _of_first_samples(problem: Problem, mode: ModeEstimate, count: int) -> ThetaSet:
+    if _has_budget(problem):
+        # Any of the rows may be the wrong ones, and not just those that the whole fit set aside.
+        early = problem.select(np.arange(len(problem)) < count)
+        early = replace(early, noise={mode.label: mode.noise}, sensor_noise=mode.sensor_noise)
+        return estimate(early, check=False)[mode.label].set.members
     first = mode.data.take(np.arange(count))
     if mode.sensor_noise is None:
         return set_of_samples(first, mode.noise, mode.label)
