@@ -163,3 +163,18 @@ def test_arithmetic_in_single_precision_is_allowed_for_away_from_a_level():
     for column, entry in zip(X.T, truth, strict=True):
         y += column * entry
     assert fit_or_advice(X, y, 0.125).set.contains(truth[None])
+
+
+@pytest.mark.parametrize("feature", ["prior", "sensor_noise"])
+def test_a_level_costs_no_more_with_parameters_or_sensor_noise(feature):
+    x, u = readings(101325, 1)
+    entries = sm.Parameters(
+        0, {name: row[None] for name, row in zip("abc", np.eye(3), strict=True)}
+    )
+    model = {"inputs": u, "offset": True, feature: entries if feature == "prior" else 0.05}
+    found = sm.estimate(sm.Problem.from_trajectory(x, sm.Box(1), **model))[0].set
+    covering = sm.Box(1 + 0.95 * float(np.spacing(x[0])))
+    needed = sm.estimate(sm.Problem.from_trajectory(x.astype(float), covering, **model))[0].set
+    assert found.contains([[0.9, 1, 10132.5]])
+    widths = [np.ptp(each.bounds(), axis=0) for each in (found, needed)]
+    assert (widths[0] < 2.5 * widths[1]).all()

@@ -16,6 +16,8 @@ from setmember.engine.blocks.block import Block, Terms
 from setmember.engine.blocks.coordinates import Coordinates
 from setmember.engine.blocks.shared import MappedBlock, SharedBlock
 from setmember.engine.coordinates.frames import Allowance
+from setmember.engine.coordinates.magnitude import harmless_allowance
+from setmember.engine.coordinates.whitening import coarse_at_a_level
 from setmember.engine.prepared import Prepared
 from setmember.engine.samples import ALL, Samples
 from setmember.engine.tolerances import TOLERANCE, Tolerances, tolerances_for
@@ -57,7 +59,7 @@ class _PreparedShared(Prepared):
         limits: Prior | None,
         tolerances: Tolerances,
         stretch: Array | None = None,
-        magnitude: Array | None = None,
+        imposed: Allowance | None = None,
     ) -> None:
         narrowest = min((mode.noise for mode in modes), key=lambda noise: noise.width)
         super().__init__(_all_samples(modes, limits), narrowest, tolerances, stretch)
@@ -68,8 +70,7 @@ class _PreparedShared(Prepared):
         ]
         # Forming Θ from θ adds a rounding for each parameter.
         terms = len(modes[0].data.X) + len(modes[0].mapping.matrices)
-        self._rate = rounding.allowance_rate(terms, self.data.precision)
-        self._source, largest_margin = self._whitened(magnitude)
+        self._source, largest_margin = self._whitened_at_its_rate(terms, imposed)
         self.origin, self.frames = self._source.origin, self._source.frames
         drifts = any(mode.data.widening is not None for mode in modes)
         least_felt = 0.0 if drifts else self._rate * tolerances.negligible / largest_margin
@@ -91,7 +92,8 @@ class _PreparedShared(Prepared):
             chosen = samples[(start <= samples) & (samples < start + own.count)] - start
             modes += [mode._replace(data=mode.data.take(chosen))] if len(chosen) else []
             start += own.count
-        return _PreparedShared(modes, self.prior, self.tolerances, self.stretch, self.magnitude)
+        imposed = Allowance(self._rate, self.magnitude)
+        return _PreparedShared(modes, self.prior, self.tolerances, self.stretch, imposed)
 
     def residuals(self, theta: Array) -> Array:
         pairs = zip(self._samples, self._modes, strict=True)
@@ -104,6 +106,22 @@ class _PreparedShared(Prepared):
 
     def plain(self) -> tuple[ModeData, NoiseSet]:
         raise Unsupported("Shared parameters need a QP backend, presolve=True and no loss.")
+
+    def _whitened_at_its_rate(
+        self, terms: int, imposed: Allowance | None
+    ) -> tuple[Whitened, float]:
+        """Chooses the allowance's rate as `whiten` does for a mode by itself."""
+        if imposed is not None:
+            self._rate, magnitude = imposed
+            return self._whitened(magnitude)
+        computed = rounding.allowance_rate(terms, self.data.precision)
+        if all(coarse_at_a_level(mode.data) for mode in self._modes):
+            self._rate = rounding.reading_rate(terms, self.data.precision)
+            source, margin = self._whitened(None)
+            if margin * computed / self._rate > harmless_allowance(source.samples.X):
+                return source, margin
+        self._rate = computed
+        return self._whitened(None)
 
     def _whitened(self, imposed: Array | None) -> tuple[Whitened, float]:
         """The whitened equations, and their largest allowance in half-widths.

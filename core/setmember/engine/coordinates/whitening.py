@@ -32,7 +32,7 @@ def whiten(
     if imposed is not None:
         return _whiten_groups(data, centre, half, *imposed)
     rate = allowance_rate(len(data.X), data.precision)
-    if data.precision > EPSILON and _at_operating_level(data):
+    if coarse_at_a_level(data):
         # A level is read from a sensor, so it is rounded once. Room for arithmetic in the data's
         # own precision is kept only where it costs nothing.
         found = _whiten_groups(data, centre, half, reading_rate(len(data.X), data.precision), None)
@@ -42,8 +42,11 @@ def whiten(
     return _whiten_groups(data, centre, half, rate, None)
 
 
-def _at_operating_level(data: ModeData) -> bool:
-    """True if some signal varies a little about a value far from zero, and no output explodes."""
+def coarse_at_a_level(data: ModeData) -> bool:
+    """True for data of low precision in which some signal varies a little about a value far from
+    zero, and no output explodes."""
+    if data.precision <= EPSILON:
+        return False
     step = max(data.X.shape[1] // _SAMPLES_LOOKED_AT, 1)
     signals = np.sort(np.vstack([data.X[:, ::step], data.Y[:, ::step]]))
     low, median, high = signals[:, np.arange(1, 4) * signals.shape[1] // 4].T

@@ -7,7 +7,7 @@ convex function of Θ's state matrices, which a box round them turns into a line
 import numpy as np
 
 from setmember.arrays import EPSILON, Array, norms
-from setmember.engine.rounding import allowance, allowance_rate
+from setmember.engine.rounding import allowance
 from setmember.estimation.sensor.box import SensorPaths, StateBox
 from setmember.estimation.sensor.constraints import Constraints
 from setmember.estimation.sensor.filters import cancelling_filters, smooth_filters
@@ -161,7 +161,7 @@ class FilteredEquations:
         """The sums under one filter, with their rounding as the bound."""
         (X, Y), length, sizes = self._samples, taps.shape[1], self.rounding_of_samples
         first = np.flatnonzero(self.readings.remaining >= length)[::stride]
-        rate = allowance_rate(len(X), self.readings.data.precision) + taps.size * EPSILON
+        rate = self.readings.rounding_rate + taps.size * EPSILON
         G = np.zeros((len(taps), len(X), len(first)))
         y, rounding = np.zeros((2, len(first)))
         for j in np.flatnonzero(taps.any(axis=1)):

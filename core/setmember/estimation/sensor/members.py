@@ -8,7 +8,7 @@ import numpy as np
 
 from setmember.arrays import Array
 from setmember.engine.points.nearest import Distance
-from setmember.engine.rounding import allowance, allowance_rate
+from setmember.engine.rounding import allowance
 from setmember.engine.solving.solver import Solver
 from setmember.estimation.fit_mode import fit_mode
 from setmember.estimation.mode_estimate import ModeEstimate
@@ -61,7 +61,7 @@ class EnclosedRows(ThetaSet):
 
     def rounding(self, X: Array) -> Array:
         largest = np.maximum(np.abs(self._noise.lower), np.abs(self._noise.upper)) + self._sensor
-        rate = allowance_rate(len(X), self._readings.data.precision)
+        rate = self._readings.rounding_rate
         return allowance(rate, 2 * self._magnitude, X, largest[self._rows, None])
 
     def reading_error(self) -> Array:

@@ -8,7 +8,6 @@ of knots.
 import numpy as np
 
 from setmember.arrays import EPSILON, Array
-from setmember.engine.rounding import allowance_rate
 from setmember.estimation.sensor.box import StateBox
 from setmember.estimation.sensor.constraints import Constraints
 from setmember.estimation.sensor.covariance import banded, solve_banded, stack, stacked_regressors
@@ -122,7 +121,7 @@ def _rounding(
 ) -> Array:
     """For each output, the rounding of the data and of the recursion, as more process noise."""
     readings, magnitude = equations.readings, equations.pilot.magnitude
-    rate = allowance_rate(equations.regressors, readings.data.precision)
+    rate = readings.rounding_rate
     kicks = np.full(
         filtered.shape[1] - 1 - magnitude.size,
         (readings.state_part(magnitude).sum(axis=2) @ sensor).max(),

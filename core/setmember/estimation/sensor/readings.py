@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from setmember.arrays import Array, companion, run_edges
+from setmember.engine.coordinates.whitening import coarse_at_a_level
+from setmember.engine.rounding import allowance_rate, reading_rate
 from setmember.model.errors import InputError
 from setmember.model.mode_data import ModeData
 
@@ -55,6 +57,12 @@ class Readings:
         lengths = self.runs[1]
         left: Array = np.repeat(lengths, lengths) - self.age
         return left
+
+    @cached_property
+    def rounding_rate(self) -> float:
+        """Of the rounding allowance. A level is read from a sensor, so it is rounded once."""
+        rate = reading_rate if coarse_at_a_level(self.data) else allowance_rate
+        return rate(len(self.data.X), self.data.precision)
 
     def residuals(self, theta: Array) -> Array:
         residuals: Array = self.data.Y - theta @ self.data.X

@@ -7,13 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from setmember.arrays import Array
-from setmember.engine.rounding import allowance, allowance_rate
+from setmember.engine.rounding import allowance
 from setmember.estimation import cautions
 from setmember.estimation.cautions import RowNamer, rows_in_python
 from setmember.estimation.mode_estimate import ModeEstimate
 from setmember.estimation.sensor.check import SensorCheck
 from setmember.estimation.sensor.conflict import refutes
 from setmember.estimation.sensor.equations import filtered_equations
+from setmember.estimation.sensor.readings import Readings
 from setmember.model.mode_data import ModeData
 from setmember.model.noise import NoiseSet
 from setmember.model.sensor_noise import NoNoise
@@ -124,7 +125,7 @@ class SensorEstimate(ModeEstimate):
     def _rounding(self) -> Array:
         """d×n: each sample's rounding allowance, as a share of the two bounds together."""
         data = self.data
-        rate = allowance_rate(len(data.X), data.precision)
+        rate = Readings(data, self.layout.lags).rounding_rate
         sizes = allowance(rate, self.magnitude, data.X, data.Y)
         shares: Array = sizes / self.noise_size[:, None]
         return shares
