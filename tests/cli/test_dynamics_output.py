@@ -51,3 +51,14 @@ def test_the_pictures(timed, tmp_path):
         ([*OPTIONS, "--step", bode, "--bode", bode], "of its own"),
     ]:
         assert cause in run("fit", timed, *options, code=2).stderr
+
+
+def test_a_time_constant_from_dates_is_said_to_be_in_seconds(tmp_path, timed):
+    minutes = np.datetime64("2024-01-01T00:00") + np.arange(401)
+    lines = [f"{t},{x1},{x2},{u}" for t, (x1, x2, u) in zip(minutes, recording(), strict=True)]
+    path = tmp_path / "dated.csv"
+    path.write_text("\n".join(["time,x1,x2,u", *lines]))
+    text = words(run("fit", path, *OPTIONS, "--bounds").stdout)
+    lower, _, upper = map(float, text.split("time constant, in seconds")[1].split()[:3])
+    assert lower < 60 * STEPS < upper
+    assert "the file's units of time" in words(run("fit", timed, *OPTIONS, "--bounds").stdout)

@@ -27,6 +27,8 @@ class Dynamics(NamedTuple):
     period: float | None
     """The time constant is in the units of this, or in steps if there is none."""
     gains: Array
+    unit: str
+    """Of the time constant, in words."""
 
 
 @np.errstate(all="ignore")
@@ -38,14 +40,17 @@ def dynamics_of(mode: ModeEstimate, data: Recordings) -> Dynamics:
     # Several files may differ a little in their periods.
     times = steps * ([min(periods), periods[0], max(periods)] if periods else 1)
     own = Transfer(mode.layout, np.ones(1)).response(mode.theta)[0]
-    return Dynamics(radius, times, periods[0] if periods else None, np.array([lower, own, upper]))
+    unit = "the file's units of time" if periods else "steps"
+    if any(source.in_seconds and source.period for source in data.sources):
+        unit = "seconds"
+    gains = np.array([lower, own, upper])
+    return Dynamics(radius, times, periods[0] if periods else None, gains, unit)
 
 
 def dynamics_lines(found: Dynamics, mode: ModeEstimate) -> Iterator[str]:
-    unit = "the file's units of time" if found.period else "steps"
     quantities = {
         "spectral radius": found.radius,
-        f"slowest time constant, in {unit}": found.time_constant,
+        f"slowest time constant, in {found.unit}": found.time_constant,
     }.items()
     gains = [
         (f"gain from {source} to {target}", found.gains[:, i, j])

@@ -37,6 +37,13 @@ def read_clock(table: Table, columns: list[int], skipped: Array, chosen: bool) -
     return Clock(period and _nominal(period, np.diff(times)[~breaks]), breaks)
 
 
+def is_in_seconds(table: Table, columns: list[int]) -> bool:
+    """Dates and clocks are read in seconds. A plain number has a unit that only the user knows."""
+    return len(columns) > 1 or any(
+        table.kind(column) == "dates" or spelt_time(table, column) is not None for column in columns
+    )
+
+
 def read_times(table: Table, columns: list[int], strict: bool = True) -> Array:
     """In the column's own unit, or in seconds for dates and clocks; NaN where missing.
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from setmember.arrays import EPSILON, Array
-from setmember.files.clock import read_clock
+from setmember.files.clock import is_in_seconds, read_clock
 from setmember.files.formats import read_table
 from setmember.files.reading import Reading
 from setmember.files.roles import Choice, Roles, asked_names, assign_roles, describe, same_roles
@@ -42,6 +42,8 @@ class Source(NamedTuple):
     """The usual step of its time column."""
     gaps: list[int]
     """The lines after which the time does not advance by one period."""
+    in_seconds: bool
+    """Whether the period is known to be in seconds."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -217,7 +219,16 @@ def _recording(
     return Recordings(
         problem,
         [Column(table.label(k), role) for k, role in enumerate(describe(table, roles))],
-        [Source(table.path, table.lines, table.unit, clock.period, gaps)],
+        [
+            Source(
+                table.path,
+                table.lines,
+                table.unit,
+                clock.period,
+                gaps,
+                is_in_seconds(table, roles.time),
+            )
+        ],
         [record],
         [*table.notes, *stand_in_notes(table, roles.states + roles.inputs)],
         (replace(table, columns=[None] * len(table.columns)), roles),
