@@ -119,7 +119,15 @@ class SharedFit:
         wanted = ((target - mapping.base * sizes) / half[:, None]).ravel()
         values, _, rank, _ = np.linalg.lstsq(effects / units, wanted)
         slack = self.prepared.tolerance * half + 1e-13 * np.abs(target).max(axis=1)
-        if (np.abs(mapping.theta(values / units) * sizes - target) > slack[:, None]).any():
+
+        def gives_it(parameters: Array) -> bool:
+            misses = np.abs(mapping.theta(parameters) * sizes - target)
+            return bool((misses <= slack[:, None]).all())
+
+        # The estimate may lie on the set's edge, where the rounding of `values` could lose it.
+        if gives_it(self.theta):
+            return True
+        if not gives_it(values / units):
             return False
         if rank == len(self.names):
             return self.members.contains((values / units)[None])
