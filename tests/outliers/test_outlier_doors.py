@@ -88,6 +88,13 @@ def test_the_command_line_names_lines(tmp_path):
     assert [place["line"] for place in mode["outliers"]] == [52, 92]
     refused = fit("--outliers", "1")
     assert (refused.exit_code, "--outliers 2 would fit" in refused.stderr) == (3, True)
+    assert "leave a margin" in refused.stderr
+    hint = "lines 52, 92. To allow for wrong readings instead, pass --outliers 2."
+    assert hint in fit().stderr
+    wrong = tmp_path / "wrong.json"
+    wrong.write_text(json.dumps({"base": 0, "parameters": {"both": [[1, 1]]}}))
+    refused = fit("--outliers", "3", "--parameters", str(wrong))
+    assert (refused.exit_code, "No values of the parameters" in refused.stderr) == (3, True)
     assert fit("--outliers", "-1").exit_code == 2
 
 

@@ -1,10 +1,13 @@
 """Says, in terms of the user's files, why no model fits and what would."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from setmember.cli.places import steps
+from setmember.cli.places import lines, steps
 from setmember.cli.sensor_noise import explain_readings
 from setmember.estimation.outliers.budgeted import TooManyOutliers
+from setmember.estimation.outliers.gross import gross_rows
 from setmember.estimation.parameters.fit import parameters_of
 from setmember.files import Recordings
 from setmember.fitting.recommendation import checks_of_given_sets, recommended_scale
@@ -13,14 +16,32 @@ from setmember.model.noise import NoiseSet
 from setmember.model.problem import Problem
 from setmember.model.text import counted, listed, rounded_up
 
+# More gross rows than this are more likely a wrong model than accidents.
+_MOST_HINTED = 10
+
 
 def explain_conflict(conflict: InconsistentData, problem: Problem, data: Recordings) -> str:
     # A note on the reading, such as that of a stand-in for missing values, may be the cause.
-    return "\n".join([_explanation(conflict, problem, data), *data.notes])
+    with np.errstate(all="ignore"):
+        parts = [_explanation(conflict, problem, data), *_gross_hint(problem, data), *data.notes]
+    return "\n".join(parts)
 
 
-@np.errstate(all="ignore")
+def _gross_hint(problem: Problem, data: Recordings) -> Iterator[str]:
+    """A bound that is stretched over a spike would fit, and say next to nothing."""
+    if not problem.outliers and 0 < len(rows := gross_rows(problem)) <= _MOST_HINTED:
+        yield (
+            f"Far from what the rest imply: {lines(data, rows)}. To allow for wrong readings "
+            f"instead, pass --outliers {len(rows)}."
+        )
+
+
 def _explanation(conflict: InconsistentData, problem: Problem, data: Recordings) -> str:
+    if conflict.scale_is_lower_bound and parameters_of(problem) and conflict.recommended is None:
+        return (
+            "No values of the parameters fit within these bounds: check their matrices and "
+            "limits, or widen the bounds."
+        )
     if problem.sensor_noise is not None and not problem.outliers:
         return explain_readings(conflict, data)
     where = steps(data, conflict.samples, name_file=True)
@@ -28,10 +49,14 @@ def _explanation(conflict: InconsistentData, problem: Problem, data: Recordings)
         return (
             f"No model explains all but {counted(conflict.budget, 'row')}: see the steps on "
             f"{where}. --outliers {conflict.needed} would fit, and so would "
-            f"{rounded_up(conflict.scale)} times this noise bound."
+            f"{rounded_up(conflict.scale)} times this noise bound. A bound that only just fits "
+            "gives false intervals, so leave a margin, or take --noise auto."
         )
     if problem.outliers:
-        return f"No model fits within these bounds, even with outliers: see the steps on {where}."
+        return (
+            f"No model fits within these bounds, even with outliers: see the steps on {where}. "
+            "Allow for more outliers, or widen the bounds; --noise auto estimates one."
+        )
     fault = f"the steps on {where} conflict"
     if len(conflict.samples) == 1:
         fault = f"the step on {where} cannot be explained"

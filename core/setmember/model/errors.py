@@ -48,11 +48,10 @@ class InconsistentData(SetMemberError):
             if len(self.samples) == 1
             else f"samples {named} conflict"
         )
-        remedy = (
-            f"W would have to be at least {self.scale:.4g} times as large"
-            if scale_is_lower_bound
-            else f"{rounded_up(self.scale)} times W would fit"
-        )
+        remedy = f"{rounded_up(self.scale)} times W would fit"
+        if scale_is_lower_bound:
+            size = f"at least {self.scale:.4g} times as large" if self.scale > 1 else "larger"
+            remedy = f"W would have to be {size}"
         if recommended is not None:
             remedy += (
                 ". A W that only just fits gives false intervals, so leave a margin: take "

@@ -35,7 +35,8 @@ class TooManyOutliers(InconsistentData):
         self.args = (
             f"No Θ explains all but {counted(budget, 'row')}: see samples "
             f"{listed(list(map(str, self.samples)), 30)}. outliers={needed} would fit, and so "
-            f"would {rounded_up(scale)} times W.",
+            f"would {rounded_up(scale)} times W. A W that only just fits gives false intervals, so "
+            "leave a margin.",
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
