@@ -16,3 +16,7 @@ def test_a_quick_pass(feature):
     failures = [f"{name}\n{end.detail}" for name, end in outcomes.items() if end.failed]
     assert not failures, "\n".join(failures)
     assert sum(end.kind == "right" for end in outcomes.values()) >= count / 2
+
+
+def test_an_estimate_on_the_edge_of_large_shared_parameters_is_a_member():
+    assert run("parameters:26").kind == "right"
