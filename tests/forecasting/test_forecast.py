@@ -3,9 +3,9 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from small_records import heater, heater_problem, switched, two_by_two
 
 import setmember as sm
-from plants import heater, heater_problem, switched, two_by_two
 from setmember.forecasting.recursion import sensitivities, simulate
 from setmember.forecasting.runs import Runs
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from small_records import heater, switched, two_by_two
 
 import setmember as sm
-from plants import heater, switched, two_by_two
 
 HEATER = 1, 1, (3,), True
 

@@ -1,9 +1,9 @@
 from dataclasses import replace
 
 import numpy as np
+from small_records import switched
 
 import setmember as sm
-from plants import switched
 from setmember.model.record import Record
 from setmember.model.restructure import restructured
 

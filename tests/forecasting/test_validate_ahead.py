@@ -2,9 +2,9 @@ import warnings
 
 import numpy as np
 import pytest
+from small_records import heater, heater_problem, switched
 
 import setmember as sm
-from plants import heater, heater_problem, switched
 
 
 @pytest.mark.filterwarnings("ignore::setmember.RefutedModelWarning")
