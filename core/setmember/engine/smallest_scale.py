@@ -119,7 +119,9 @@ def _reached(found: SmallestScale) -> float:
     prepared, scale = found.prepared, max(found.scales)
     if not prepared.blocks[0].curved or prepared.allowance.swamped or scale == np.inf:
         return scale
-    needed = prepared.gauges(found.theta, None if prepared.variant.widened else 0.0).max()
+    # Even without the allowance, the rounding of this very check must not count.
+    rate = None if prepared.variant.widened else prepared.allowance.slack
+    needed = prepared.gauges(found.theta, rate).max()
     return max(scale, float(needed * (1.0 if prepared.stretch is None else prepared.stretch[0])))
 
 
