@@ -169,3 +169,11 @@ def test_what_cannot_be_drawn_is_refused():
     }.items():
         with pytest.raises(sm.InputError, match=message):
             call()
+
+
+def test_the_limits_of_w_follow_each_samples_scale():
+    x = np.arange(1.0, 41)
+    y = 2 * x * (1 + np.random.default_rng(0).uniform(-0.01, 0.01, 40))
+    problem = sm.Problem.from_pairs(x, y, sm.Box(0.03), scale=x)
+    upper = plot_fit(sm.estimate(problem)).axes[1].lines[1]
+    np.testing.assert_allclose(upper.get_ydata(), 0.03 * x)

@@ -46,19 +46,22 @@ def plot_fit(
     residuals = np.empty(problem.Y.shape)
     band, limits = np.empty((2, len(problem) - first, len(names))), np.empty((2, *residuals.shape))
     usage = np.empty(len(problem))
-    for label, mode in fit.items():
-        own = labels == label
+    for label, data in problem.by_mode().items():
+        mode, own = fit[label], labels == label
+        scale = np.ones((own.sum(), len(names))) * (1.0 if data.scale is None else data.scale.T)
         residuals[own] = problem.Y[own] - problem.X[own] @ mode.theta.T
         misread = mode.set.members.reading_error()
-        limits[0, own], limits[1, own] = mode.noise.lower - misread, mode.noise.upper + misread
+        limits[:, own] = scale * mode.noise.lower - misread, scale * mode.noise.upper + misread
         with np.errstate(over="ignore"):
-            usage[own] = mode.noise.gauge(residuals[own])
+            usage[own] = mode.noise.gauge(residuals[own] / scale)
         recent = problem.X[first:][own[first:]]
-        if len(recent) and boxed and not noisy:
+        scale = scale[len(scale) - len(recent) :]
+        if len(recent) and boxed and len(mode.set.members.factors()) == len(names) and not noisy:
             for j in shown:
-                band[:, own[first:], j] = np.squeeze(mode.set.row(j).predict(recent), axis=-1)
+                predicted = mode.set.row(j).predict(recent, scale=scale[:, j])
+                band[:, own[first:], j] = np.squeeze(predicted, axis=-1)
         elif len(recent):
-            band[:, own[first:]] = mode.set.predict(recent)
+            band[:, own[first:]] = mode.set.predict(recent, scale=scale)
 
     count = len(shown) + (not boxed)
     figure = Picture(12, 1.3 + 1.9 * count)
