@@ -13,6 +13,7 @@ import setmember as sm
 # Numbers within the first factor of one are left alone. Beyond the second, a term that cannot be
 # rescaled is refused.
 _EASY, _SAFE = 1e2, 1e5
+_LEVEL = 1e-13
 
 
 def normalised(cost: Any, x: Any) -> Any:
@@ -25,6 +26,9 @@ def normalised(cost: Any, x: Any) -> Any:
         x.value = np.full(x.size, level)
         values.append(np.asarray(cost.value).item())
     change = float(np.abs(np.diff(values)).sum())
+    # An absolute loss can be level over these points, and its change is then only rounding.
+    if change < _LEVEL * abs(values[1]):
+        change = abs(values[1])
     return _with_unit_arguments(cost) / (change if 0 < change < np.inf else 1.0)
 
 

@@ -18,5 +18,14 @@ def test_a_quick_pass(feature):
     assert sum(end.kind == "right" for end in outcomes.values()) >= count / 2
 
 
-def test_an_estimate_on_the_edge_of_large_shared_parameters_is_a_member():
-    assert run("parameters:26").kind == "right"
+ONCE_WRONG = {
+    "an estimate on the edge of large shared parameters": "parameters:26",
+    "a Θ that only the check's own rounding explains": "queries:28004",
+    "a truth far along a nearly free direction": "queries:30026",
+    "an absolute loss that is level round the origin": "losses:27025",
+}
+
+
+@pytest.mark.parametrize("name", ONCE_WRONG.values(), ids=ONCE_WRONG)
+def test_a_hard_trial(name):
+    assert run(name).kind == "right"

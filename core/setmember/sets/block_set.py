@@ -52,12 +52,26 @@ class BlockSet(ThetaSet):
         return axes
 
     def contains(self, theta: Array) -> bool:
-        block, width = self._block, self._support.sessions.prepared.noise.width
-        near = self._coordinates.without_free_part(theta)
-        worst = block.gauges(near, block.terms.allowance.verifying).max()
-        return bool(worst - 1 <= block.terms.tolerances.member * width) and obeys_prior(
-            block, theta
-        )
+        if not obeys_prior(self._block, theta):
+            return False
+        near, rates = self._coordinates.without_free_part(theta), self._block.terms.allowance
+        if self._explains(near, rates.widening):
+            return True
+        # What passes only by the rounding of this very check must not contradict the bounds.
+        if not any(self._explains(each, rates.verifying) for each in (near, theta)):
+            return False
+        lower, upper = self.bounds()
+        return bool(((lower <= theta) & (theta <= upper)).all()) or self._is_estimate(theta)
+
+    def _explains(self, theta: Array, rate: float) -> bool:
+        room = self._block.terms.tolerances.member * self._support.sessions.prepared.noise.width
+        return bool(self._block.gauges(theta, rate).max() - 1 <= room)
+
+    def _is_estimate(self, theta: Array) -> bool:
+        sessions = self._support.sessions
+        if sessions.member is None:
+            return False
+        return np.array_equal(theta, sessions.prepared.split(sessions.member)[self._index])
 
     def bounds(self) -> tuple[Array, Array]:
         entries = np.eye(self.shape[0] * self.shape[1]).reshape(-1, *self.shape)
