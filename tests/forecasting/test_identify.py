@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 from small_records import heater, switched, two_by_two
 
 import setmember as sm
@@ -142,3 +143,17 @@ def test_under_sensor_noise_too_an_input_that_never_moved_has_no_band_when_it_do
 def test_it_names_a_transposed_table():
     with pytest.raises(sm.InputError, match="transpose"):
         sm.identify(two_by_two()[0].T)
+
+
+@pytest.mark.parametrize("spike", [[], [100]], ids=["clean", "spike"])
+@pytest.mark.parametrize("numerator", [[0, 0, 0, 0, 0.5], [0, 0.5, 0.3, 0.2, 0.4, 0.3]], ids=str)
+def test_the_answer_to_a_rare_step_is_no_spike(numerator, spike):
+    rng = np.random.default_rng(1)
+    u = np.r_[np.zeros(201), np.ones(199), np.zeros(200), rng.integers(0, 2, 30)]
+    x = lfilter(numerator, [1, -0.8], u) + lfilter([0, 1], [1, -0.8], rng.uniform(-0.02, 0.02, 630))
+    x[spike] += 3
+    fit = sm.identify(x[:600], u[:600])
+    assert fit[0].outliers == spike
+    band = fit.forecast(x[:600], u)
+    assert ((band.lower[:, 0] <= x[600:620]) & (x[600:620] <= band.upper[:, 0])).all()
+    assert (band.upper - band.lower).max() < 1
