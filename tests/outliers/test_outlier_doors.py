@@ -114,3 +114,13 @@ def test_an_outlier_that_is_allowed_for_does_not_fail_the_band(allowed, failed):
     check = fit.validate(problem([200], allowed, seed=5), horizon=3)
     assert check.violating_rows == [199, 202]
     assert (check.failed, check.modes[0].failed, "FAILED" in str(check)) == (failed,) * 3
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_only_samples_at_a_step_are_not_gross(seed):
+    u = (np.arange(401) > 200).astype(float)
+    x = sm.simulate([[0.8, 3, 2]], W, 400, inputs=np.c_[u, np.r_[0, u[:-1]]], seed=seed)
+    x[50] += 7
+    fit = sm.estimate(sm.Problem.from_trajectory(x, W, inputs=u, input_lags=2, outliers="auto"))
+    assert fit[0].outliers == [50]
+    assert fit[0].determined

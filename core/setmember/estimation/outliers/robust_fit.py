@@ -15,6 +15,8 @@ _REFITS = 3
 _FAR = 3.5
 # Singular values below this share of the largest are rounding.
 _RANK_TOLERANCE = 1e-13
+# This share of a regressor's largest value is no rounding, in any precision.
+_CLEARLY_OFF = 1e-3
 
 
 def robust_fit(data: ModeData, wrong: int, centre: Array | None = None) -> Array:
@@ -34,7 +36,25 @@ def robust_fit(data: ModeData, wrong: int, centre: Array | None = None) -> Array
         residuals = Y - theta @ X
         kept = np.all(np.abs(residuals) <= gross_limits(residuals, share)[:, None], axis=0)
         theta = _refit(X, Y, theta, np.asarray(kept))
+    if (unopposed := _unopposed(X, np.asarray(kept))).any():
+        theta = _refit(X, Y, theta, kept | unopposed)
     return theta
+
+
+def _unopposed(X: Array, kept: Array) -> Array:
+    """Flags the samples left out that lie in a direction which the kept ones never show.
+
+    At a rare step of an input, only they say what Θ is, so nothing says that they are wrong.
+    """
+    if kept.all() or not kept.any():
+        return np.zeros(len(kept), dtype=bool)
+    X = X / nonzero_or_one(np.abs(X).max(axis=1, keepdims=True))
+    values, axes = np.linalg.svd(np.linalg.qr(X.compress(kept, axis=1).T, mode="r"))[1:]
+    unseen = axes[np.count_nonzero(values > _RANK_TOLERANCE * values[0]) :]
+    flags: Array = ~kept & (np.abs(unseen @ X) > _CLEARLY_OFF).any(axis=0)
+    # A wild value dwarfs the rest of its column, which then only seems to be unseen.
+    flags &= bool(np.abs(X[:, kept]).max(axis=1).min() > _CLEARLY_OFF)
+    return flags
 
 
 def gross_limits(residuals: Array, share: float = BULK) -> Array:
