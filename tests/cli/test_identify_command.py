@@ -116,3 +116,11 @@ def test_a_fragment_does_not_hold_the_other_recordings_to_a_short_delay(tmp_path
     command = said.split("To repeat this fit:")[1]
     assert "--delay 0,3" in command
     assert "aborted" not in command
+
+
+def test_a_picture_never_replaces_the_recording(tmp_path):
+    path = save(tmp_path / "log.csv", plant(), "y,a,b")
+    (link := tmp_path / "log.png").symlink_to(path)
+    before = link.read_bytes()
+    assert "would replace" in run("identify", path, "--plot", link, code=2).stderr
+    assert link.read_bytes() == before

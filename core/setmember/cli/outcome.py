@@ -48,6 +48,7 @@ class Request(NamedTuple):
         request = cls(*map(options.pop, cls._fields))
         for option, path in request.pictures.items():
             _check_picture(option, path)
+            _require_unused(option, path, [*inputs, request.validate])
         if len({Path(path).resolve() for path in request.pictures.values()}) < len(
             request.pictures
         ):
@@ -144,8 +145,12 @@ def _check_save(path: str, others: list[str | None]) -> None:
     _require_folder("--save", path)
     if Path(path).is_dir():
         raise InputError(f"--save takes a file, and {path!r} is a folder.")
+    _require_unused("--save", path, others)
+
+
+def _require_unused(option: str, path: str, others: list[str | None]) -> None:
     if Path(path).resolve() in {Path(other).resolve() for other in others if other}:
-        raise InputError(f"--save would replace {path}, which this command also uses.")
+        raise InputError(f"{option} would replace {path}, which this command also uses.")
 
 
 def _require_folder(option: str, path: str) -> None:
