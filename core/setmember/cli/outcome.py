@@ -18,7 +18,6 @@ from setmember.files import Recordings, read_problem
 from setmember.fitting.estimate import estimate
 from setmember.model.errors import InconsistentData, InputError, RefutedModelWarning
 from setmember.model.text import printable
-from setmember.storage.saving import save
 from setmember.writing import whole_file
 
 _PICTURES = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg")
@@ -106,6 +105,8 @@ def fit_and_report(
         except InconsistentData as conflict:
             raise Failure(explain_conflict(conflict, problem, data), INCONSISTENT) from None
         if request.save is not None:
+            from setmember.storage.saving import save
+
             save(replace(result, candidates=choice.candidates) if choice else result, request.save)
         if request.as_json:
             for line in warning_lines(findings):
