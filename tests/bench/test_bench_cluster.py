@@ -85,4 +85,5 @@ def test_a_cluster_that_loses_a_worker_gives_the_results_of_a_local_run(cluster,
         return sorted((row["backend"], row["case"], row["status"], row["error"]) for row in rows)
 
     assert outcomes(lines(tmp_path)) == outcomes(local)
-    assert {row["status"] for row in local} == {"solved", "wrong"}
+    statuses = {(row["backend"], row["status"]) for row in local if row["backend"] != "daqp:plain"}
+    assert statuses == {("slow", "solved"), ("liar", "wrong")}

@@ -65,7 +65,7 @@ def test_a_plugin_adds_a_suite_and_a_broken_one_is_named(register):
     mine = Suite("mine", [family_case("stable", n=10)])
     register(suites=[mine, "not a suite"])
     assert find_suite("mine") is mine
-    with pytest.raises(sm.InputError, match=r"hard, mine.*'for one test' failed.*not a Suite"):
+    with pytest.raises(sm.InputError, match=r"mine, or .*'for one test' failed.*not a Suite"):
         find_suite("other")
 
 

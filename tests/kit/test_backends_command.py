@@ -31,7 +31,7 @@ def test_a_check_that_passes_shows_its_skips():
     result = run("--check", "ols")
     assert result.exit_code == 0
     assert re.search(r"skipped +prior: .*\n.*cannot honour a prior", result.stdout)
-    assert re.search(r"'ols' conforms: \d+ passed, 3 skipped, 0 failed", result.stdout)
+    assert re.search(r"'ols' conforms: \d+ passed, 4 skipped, 0 failed", result.stdout)
 
 
 def test_a_check_that_fails_exits_4_with_the_rule_and_the_fault():
