@@ -23,6 +23,9 @@ ONCE_WRONG = {
     "a Θ that only the check's own rounding explains": "queries:28004",
     "a truth far along a nearly free direction": "queries:30026",
     "an absolute loss that is level round the origin": "losses:27025",
+    "a suspect whose return single precision cannot judge": "outliers:1429",
+    "a rounded truth on the edge of a slanted W, with a spare row": "outliers:1540",
+    "an estimate that needs its whole allowance, with a spare row": "outliers:2395",
 }
 
 

@@ -103,8 +103,16 @@ class BudgetedSet(ThetaSet):
     """One mode's set while some of the budget is spare: exact membership, enclosing bounds."""
 
     def __init__(
-        self, samples: Samples, mode: Explained, budget: int, proved: Budget, footprints: Footprints
+        self,
+        samples: Samples,
+        mode: Explained,
+        budget: int,
+        proved: Budget,
+        footprints: Footprints,
+        fitted: ThetaSet,
     ) -> None:
+        """`fitted` is the exact set without the rows that the fit named, a part of this one."""
+        self._fitted = fitted
         self._samples, self._budget, self._footprints = samples, budget, footprints
         self._elsewhere = np.setdiff1d(proved.certain, samples.pairs).astype(int)
         sound = mode.sound.without(proved.excused)
@@ -124,6 +132,9 @@ class BudgetedSet(ThetaSet):
         return lower.clip(prior.lower, prior.upper), upper.clip(prior.lower, prior.upper)
 
     def contains(self, theta: Array) -> bool:
+        return self._within_budget(theta) or self._fitted.contains(theta)
+
+    def _within_budget(self, theta: Array) -> bool:
         prior = self._samples.data.prior
         if prior is not None and not np.allclose(
             theta, theta.clip(prior.lower, prior.upper), 1e-8, 0

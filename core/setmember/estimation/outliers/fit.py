@@ -132,10 +132,15 @@ class _Job:
         modes = self._samples({label: mode.noise for label, mode in fits.items()})
         for samples, mode in zip(modes, explained, strict=True):
             own, rest = fits[samples.label], samples.without(proved.excused)
+            used = samples._replace(data=own.data)
             if proved.spare:
-                own.members = BudgetedSet(samples, mode, budget, proved, self.footprints)
-            elif not np.array_equal(rest.pairs, samples._replace(data=own.data).pairs):
+                fitted = used.exact_set(own.theta)
+                own.members = BudgetedSet(samples, mode, budget, proved, self.footprints, fitted)
+            elif not np.array_equal(rest.pairs, used.pairs):
                 own.members = rest.exact_set(mode.theta)
+                # Other samples allow for other rounding, which a thin set can feel.
+                if not own.members.contains(own.theta):
+                    own.members = Union([own.members, used.exact_set(own.theta)])
         return fits
 
     def _samples(self, noises: dict[Label, Any]) -> list[Samples]:

@@ -65,7 +65,13 @@ class Samples(NamedTuple):
 
     def broken(self, theta: Array) -> Array:
         """The pairs that `theta` surely does not explain."""
-        return self.pairs[self.gauges(theta, AMPLE) > INSIDE]
+        if self.noise.independent_outputs:
+            return self.pairs[self.gauges(theta, AMPLE) > INSIDE]
+        # In a slanted W, rounding may help by moving an output away from the centre.
+        steps, centre = np.diag(self.noise.half_width), self.noise.centre
+        worst = np.maximum(self.noise.gauge(centre + steps), self.noise.gauge(centre - steps))
+        room = (worst / self.noise.half_width) @ (AMPLE * self.rounding(theta) / self.scale)
+        return self.pairs[self.gauges(theta, 0.0) > INSIDE + room]
 
     def fittable(self) -> ModeData:
         """The data, or in place of no samples one that says nothing."""

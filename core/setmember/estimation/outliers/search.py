@@ -6,6 +6,7 @@ from itertools import count as counting
 import numpy as np
 
 from setmember.arrays import Array
+from setmember.engine.coordinates.magnitude import NearlyDependent
 from setmember.estimation.fit_mode import UNCHECKED, Settings, fit_mode
 from setmember.estimation.outliers.certain import Explained, beyond_set
 from setmember.estimation.outliers.footprints import Footprints
@@ -60,7 +61,7 @@ def _with_returns(samples: Samples, kept: Samples, theta: Array) -> Explained:
             trial[suspect] = True
             try:
                 theta = fit_mode(samples.take(trial).data, samples.noise, settings=CENTRAL).theta
-            except InconsistentData:
+            except (InconsistentData, NearlyDependent):
                 continue
             sound = trial | (samples.gauges(theta) <= INSIDE)
     return Explained(theta, samples.take(sound), samples.take(~sound))
