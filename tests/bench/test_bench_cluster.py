@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -85,5 +86,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_results_of_a_local_run(cluster,
         return sorted((row["backend"], row["case"], row["status"], row["error"]) for row in rows)
 
     assert outcomes(lines(tmp_path)) == outcomes(local)
-    statuses = {(row["backend"], row["status"]) for row in local if row["backend"] != "daqp:plain"}
-    assert statuses == {("slow", "solved"), ("liar", "wrong")}
+    assert Counter((row["backend"], row["status"]) for row in local) == {
+        ("slow", "solved"): 13,
+        ("liar", "wrong"): 13,
+        ("daqp:plain", "solved"): 12,
+        ("daqp:plain", "failed"): 1,
+    }
